@@ -1,0 +1,6 @@
+// The whole public API.
+#pragma once
+
+#include "eigenwatch/devices.hpp"
+#include "eigenwatch/engine.hpp"
+#include "eigenwatch/model_file.hpp"

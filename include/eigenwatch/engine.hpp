@@ -1,0 +1,58 @@
+// The entry point: runs each method for a whole fleet on the CPU or on CUDA devices.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "eigenwatch/model.hpp"
+#include "eigenwatch/result.hpp"
+
+namespace eigenwatch {
+
+struct EngineOptions {
+  /// "auto", "cpu", "cuda" (every device) or "cuda:N". "auto" takes the GPUs for jobs that repay
+  /// their start-up and falls back to the CPU; a device that is asked for by name never does.
+  std::string device = "auto";
+  /// CPU threads; 0 takes every core that the process may use.
+  int threads = 0;
+  /// The most bytes of rows that a GPU holds at once; 0 follows its free memory.
+  Index memory = 0;
+};
+
+/// One model per stream, in the fleet's order.
+using ModelRefs = std::vector<std::reference_wrapper<const Model>>;
+
+/// Safe to call from several threads at once.
+class Engine {
+ public:
+  /// Throws Error where a device that is asked for by name cannot be used.
+  explicit Engine(const EngineOptions& options = {});
+  ~Engine();
+  Engine(Engine&&) noexcept;
+  Engine& operator=(Engine&&) noexcept;
+
+  /// The decomposition alone, without alarm limits.
+  Results<Pca> pca(const Fleet& fleet, const PcaOptions& options = {}) const;
+
+  /// Learns healthy behaviour and its alarm limits.
+  Results<Model> fit(const Fleet& healthy, const FitOptions& options = {}) const;
+
+  /// Channels meet the model's by name where both sides have a header, else by position.
+  Results<Scores> score(const Model& model, const Fleet& fleet) const;
+  Results<Scores> score(const ModelRefs& models, const Fleet& fleet) const;
+  /// A stream whose fit failed gets that failure.
+  Results<Scores> score(const Results<Model>& models, const Fleet& fleet) const;
+
+  /// The leading components of each row.
+  Results<Matrix> transform(const Pca& pca, const Fleet& fleet) const;
+  Results<Matrix> transform(const Model& model, const Fleet& fleet) const;
+  Results<Matrix> transform(const ModelRefs& models, const Fleet& fleet) const;
+
+ private:
+  class Scheduler;
+  std::unique_ptr<Scheduler> scheduler_;
+};
+
+}  // namespace eigenwatch

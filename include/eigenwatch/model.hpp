@@ -1,0 +1,88 @@
+// What is learnt from a stream, and what scoring says of new rows.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "eigenwatch/options.hpp"
+#include "eigenwatch/stream.hpp"
+
+namespace eigenwatch {
+
+/// A channel that never moved in training. It takes no part in the decomposition.
+struct ConstantChannel {
+  Index channel = 0;
+  double value = 0;
+
+  bool operator==(const ConstantChannel&) const = default;
+};
+
+/// The principal components of (row - mean) / scale.
+struct Pca {
+  Index rows = 0;      ///< Complete rows, from which it was learnt.
+  Index gap_rows = 0;  ///< Rows left out because they hold a NaN or an infinity.
+  std::vector<double> mean;
+  std::vector<double> scale;
+  /// Descending, with the divisor rows - 1; one for each channel that is not constant.
+  std::vector<double> eigenvalues;
+  /// Row-major, one unit row of loadings per eigenvalue, with its largest loading positive.
+  std::vector<double> components;
+  /// How many lead; the rest are the minor components.
+  Index n_components = 0;
+  std::vector<ConstantChannel> constant_channels;
+  /// An eigenvalue below this is the arithmetic's rounding, not the data.
+  double eigenvalue_floor = 0;
+  Precision input_precision = Precision::float64;
+
+  Index channels() const { return static_cast<Index>(mean.size()); }
+  double loading(Index component, Index channel) const {
+    return components[component * channels() + channel];
+  }
+  bool operator==(const Pca&) const = default;
+};
+
+struct StatisticLimit {
+  std::string name;
+  double limit = 0;
+
+  bool operator==(const StatisticLimit&) const = default;
+};
+
+/// All that scoring needs.
+struct Model {
+  std::string name;
+  ChannelNames channels;
+  FitOptions options;
+  Pca pca;
+  double limit = 0;  ///< A row alarms when its score exceeds this.
+  /// The limits of the method's own statistics: t2, spe and minor for PCA.
+  std::vector<StatisticLimit> statistic_limits;
+
+  bool operator==(const Model&) const = default;
+};
+
+/// Throws Error if the parts of a model that came from outside do not fit together.
+void validate(const Model& model);
+
+struct Statistic {
+  std::string name;
+  Values values;
+  double limit = 0;
+};
+
+/// One entry per row, in the input's precision. A row with a gap has NaN values and no alarm.
+struct Scores {
+  Values score;
+  double limit = 0;
+  Array<std::uint8_t> alarm;
+  /// On alarms, the model's channel that contributes most; elsewhere -1.
+  Array<std::int32_t> top_channel;
+  /// In the order of Model::statistic_limits.
+  std::vector<Statistic> statistics;
+
+  /// Throws std::invalid_argument for a name that the method does not have.
+  const Statistic& statistic(const std::string& name) const;
+};
+
+}  // namespace eigenwatch

@@ -1,0 +1,18 @@
+// Marks the formulas that both the CPU and the CUDA kernels compile.
+#pragma once
+
+#ifdef __CUDACC__
+#define EW_HOST_DEVICE __host__ __device__ inline
+#else
+#define EW_HOST_DEVICE inline
+#endif
+
+namespace eigenwatch {
+
+/// False for NaN and infinity, in host and device code alike.
+template <class T>
+EW_HOST_DEVICE bool is_finite(T value) {
+  return value * T{0} == T{0};
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,55 @@
+// The steps from which every method is built. A method never learns which backend runs them.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "backend/jobs.hpp"
+#include "eigenwatch/result.hpp"
+#include "eigenwatch/stream.hpp"
+
+namespace eigenwatch {
+
+/// One batch of streams on one device, used by one thread. Each step takes the jobs of the whole
+/// batch (there may be none), answers in their order, and has finished when it returns.
+/// A source's exception passes through; a faulty device throws DeviceError.
+class Backend {
+ public:
+  virtual ~Backend() = default;
+
+  /// Rows with a NaN or an infinity are left out. Products that overflow give non-finite moments.
+  virtual std::vector<Moments> moments(std::span<const MomentsJob> jobs) = 0;
+  virtual std::vector<Spectrum> eigen(std::span<const EigenJob> jobs) = 0;
+  virtual void project(std::span<const ProjectJob> jobs) = 0;
+  virtual void score(std::span<const ScoreJob> jobs) = 0;
+  /// Per job, one entry per quantile; NaN where its range has no complete row.
+  virtual std::vector<std::vector<PerStatistic>> quantiles(std::span<const QuantileJob> jobs) = 0;
+  /// Copies each job's rows into a new stream of the batch, and returns those streams' numbers.
+  virtual std::vector<Index> sample(std::span<const SampleJob> jobs) = 0;
+};
+
+/// The device, not the data, is at fault. The status is device_error or out_of_memory.
+class DeviceError : public Error {
+ public:
+  using Error::Error;
+};
+
+/// Safe to call from several threads.
+class Device {
+ public:
+  virtual ~Device() = default;
+
+  /// "cpu" or "cuda:N".
+  virtual std::string id() const = 0;
+  /// How many batches it takes to keep the device busy, each driven by its own thread.
+  virtual int lanes() const = 0;
+  /// The bytes of rows that one batch should hold. A single larger stream is still accepted.
+  virtual Index batch_bytes() const = 0;
+  /// Waits for a free lane, which the backend holds until it is destroyed. The streams must outlive
+  /// the backend, which numbers them from 0.
+  virtual std::unique_ptr<Backend> open(std::span<const Stream> streams) = 0;
+};
+
+}  // namespace eigenwatch

@@ -1,0 +1,2 @@
+add_library(eigenwatch_cuda OBJECT absent.cpp)
+target_link_libraries(eigenwatch_cuda PRIVATE eigenwatch_internal)

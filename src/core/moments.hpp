@@ -1,0 +1,25 @@
+// The count, mean and centred cross-products of some rows. They merge exactly, which is what
+// makes chunks, threads, devices and cross-fitting one mechanism.
+#pragma once
+
+#include <vector>
+
+#include "eigenwatch/array.hpp"
+
+namespace eigenwatch {
+
+struct Moments {
+  Index count = 0;
+  std::vector<double> mean;
+  /// The sum of (x - mean)(x - mean)', as a full symmetric matrix.
+  std::vector<double> scatter;
+
+  Moments() = default;
+  explicit Moments(Index channels) : mean(channels), scatter(channels * channels) {}
+
+  Index channels() const { return static_cast<Index>(mean.size()); }
+  /// Adds rows that these moments have not seen. A constant channel stays exactly constant.
+  void merge(const Moments& other);
+};
+
+}  // namespace eigenwatch

@@ -1,0 +1,35 @@
+#include "core/parallel.hpp"
+
+#include <oneapi/tbb/info.h>
+#include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/task_arena.h>
+
+#include <algorithm>
+
+namespace eigenwatch {
+
+void parallel_for(Index count, const std::function<void(Index)>& body) {
+  if (count == 1) return body(0);
+  // Isolated, so that an exception in an enclosing loop cannot cut this one short in silence.
+  tbb::task_group_context context(tbb::task_group_context::isolated);
+  tbb::parallel_for(Index{0}, count, body, context);
+}
+
+int available_threads() { return tbb::info::default_concurrency(); }
+
+struct ThreadPool::Arena : tbb::task_arena {
+  using task_arena::task_arena;
+};
+
+// TBB never runs more threads than cores, and prints a warning when asked to.
+ThreadPool::ThreadPool(int threads)
+    : arena_(std::make_unique<Arena>(threads > 0 ? std::min(threads, available_threads())
+                                                 : available_threads())) {}
+
+ThreadPool::~ThreadPool() = default;
+
+int ThreadPool::threads() const { return arena_->max_concurrency(); }
+
+void ThreadPool::run(const std::function<void()>& work) const { arena_->execute(work); }
+
+}  // namespace eigenwatch

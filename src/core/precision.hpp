@@ -1,0 +1,28 @@
+// From a run-time Precision to a compile-time type.
+#pragma once
+
+#include <limits>
+
+#include "eigenwatch/array.hpp"
+
+namespace eigenwatch {
+
+/// Calls `body` with a float or a double, whose type it reads: `[&]<class T>(T) { ... }`.
+template <class Body>
+decltype(auto) with_type(Precision precision, Body&& body) {
+  return precision == Precision::float32 ? body(float{}) : body(double{});
+}
+
+/// Calls `body(Input{}, Arithmetic{})`. The arithmetic is never narrower than the input.
+template <class Body>
+decltype(auto) with_types(Precision input, Precision arithmetic, Body&& body) {
+  if (input == Precision::float64) return body(double{}, double{});
+  return arithmetic == Precision::float32 ? body(float{}, float{}) : body(float{}, double{});
+}
+
+constexpr double epsilon(Precision precision) {
+  return precision == Precision::float32 ? std::numeric_limits<float>::epsilon()
+                                         : std::numeric_limits<double>::epsilon();
+}
+
+}  // namespace eigenwatch

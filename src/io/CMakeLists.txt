@@ -1,0 +1,1 @@
+add_library(eigenwatch_io INTERFACE)

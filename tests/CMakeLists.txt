@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# Test code is many assertions and few loops: optimising it hard only slows the build.
+add_library(eigenwatch_testing INTERFACE)
+target_include_directories(eigenwatch_testing INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(eigenwatch_testing INTERFACE eigenwatch_internal GTest::gmock GTest::gtest)
+target_compile_options(eigenwatch_testing INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
+
+add_subdirectory(suite)
+add_subdirectory(emulator)
+add_subdirectory(io)
+add_subdirectory(cli)
