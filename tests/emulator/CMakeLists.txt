@@ -1,0 +1,79 @@
+# Runs the real kernels and the real CUDA host code on the CPU: see docs/testing-cuda.md.
+# It takes only headers from the toolkit, so it also builds where EIGENWATCH_CUDA is off.
+find_package(CUDAToolkit 13 QUIET)
+if(NOT CUDAToolkit_FOUND)
+  message(STATUS "No CUDA 13 toolkit: the emulator's tests are skipped")
+  return()
+endif()
+find_package(Boost 1.74 CONFIG REQUIRED COMPONENTS context)
+
+add_library(eigenwatch_emulator OBJECT
+  block.cpp
+  fiber.cpp
+  guarded_buffer.cpp
+  launch.cpp
+  machine.cpp
+  memory.cpp
+  queue.cpp
+  warp.cpp
+  doubles/cublas.cpp
+  doubles/cusolver.cpp
+  doubles/library_symbol.cpp
+  doubles/runtime_devices.cpp
+  doubles/runtime_memory.cpp
+  doubles/runtime_streams.cpp)
+target_link_libraries(eigenwatch_emulator
+  PUBLIC eigenwatch_internal
+  PRIVATE Boost::context eigenwatch_lapack Threads::Threads ${CMAKE_DL_LIBS})
+list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cccl OUTPUT_VARIABLE thrust_include_dirs)
+target_include_directories(eigenwatch_emulator SYSTEM PUBLIC
+                           ${CUDAToolkit_INCLUDE_DIRS} ${thrust_include_dirs})
+target_include_directories(eigenwatch_emulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_compile_definitions(eigenwatch_emulator PUBLIC
+                           EIGENWATCH_EMULATOR THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
+# Kernels load floats as vectors, and ask nvcc to unroll.
+target_compile_options(eigenwatch_emulator INTERFACE -fno-strict-aliasing -Wno-unknown-pragmas)
+# library_symbol() finds the doubles of cuBLAS and cuSOLVER in the program itself.
+target_link_options(eigenwatch_emulator INTERFACE -rdynamic)
+
+add_executable(eigenwatch_emulator_self_tests
+  self_test/kernels_test.cpp
+  self_test/machine_test.cpp
+  self_test/memory_test.cpp
+  self_test/streams_test.cpp)
+target_link_libraries(eigenwatch_emulator_self_tests PRIVATE
+                      eigenwatch_emulator eigenwatch_testing GTest::gtest_main)
+add_test(NAME emulator.self_tests COMMAND eigenwatch_emulator_self_tests)
+
+include(${PROJECT_SOURCE_DIR}/src/backend/cuda/sources.cmake)
+include(${PROJECT_SOURCE_DIR}/tests/cuda/emulated/sources.cmake OPTIONAL)
+if(NOT EIGENWATCH_CUDA_KERNEL_SOURCES)
+  return()
+endif()
+
+set_source_files_properties(${EIGENWATCH_CUDA_KERNEL_SOURCES} PROPERTIES LANGUAGE CXX)
+add_library(eigenwatch_cuda_emulated OBJECT
+            ${EIGENWATCH_CUDA_HOST_SOURCES} ${EIGENWATCH_CUDA_KERNEL_SOURCES})
+target_link_libraries(eigenwatch_cuda_emulated PRIVATE eigenwatch_emulator fmt::fmt TBB::tbb)
+if(NOT EIGENWATCH_SANITIZE)
+  target_compile_options(eigenwatch_cuda_emulated PRIVATE -O2)
+endif()
+
+if(NOT TARGET eigenwatch_suite)
+  return()
+endif()
+add_executable(eigenwatch_emulator_tests ${EIGENWATCH_EMULATED_TEST_SOURCES})
+target_link_libraries(eigenwatch_emulator_tests PRIVATE
+                      eigenwatch_suite $<TARGET_NAME_IF_EXISTS:eigenwatch_cuda_tests> eigenwatch_core
+                      eigenwatch_cuda_emulated eigenwatch_emulator eigenwatch_testing)
+
+set(schedules late)
+if(NOT EIGENWATCH_SANITIZE)
+  list(APPEND schedules even_eager odd_eager)
+endif()
+foreach(schedule IN LISTS schedules)
+  add_test(NAME emulator.${schedule} COMMAND eigenwatch_emulator_tests --gtest_brief=1)
+  set(environment EIGENWATCH_EMULATOR_SCHEDULE=${schedule} EIGENWATCH_TEST_DEVICE=cuda
+                  EIGENWATCH_REQUIRE_CUDA=1)
+  set_tests_properties(emulator.${schedule} PROPERTIES ENVIRONMENT "${environment}")
+endforeach()

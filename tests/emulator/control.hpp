@@ -1,0 +1,54 @@
+// How a test sets up the emulated machine, breaks it and inspects it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace eigenwatch::emulator {
+
+/// When queued work runs. Streams are numbered in the order in which a host thread creates them,
+/// so the two eager schedules let each of two neighbours overtake the other.
+enum class Schedule {
+  late,        ///< Only once someone waits for it.
+  even_eager,  ///< At once on even streams, late on odd ones.
+  odd_eager,
+};
+
+/// EIGENWATCH_EMULATOR_SCHEDULE, which holds one of the names above; `late` where it is unset.
+Schedule schedule_from_environment();
+
+struct Machine {
+  int devices = 1;
+  std::size_t memory = std::size_t{4} << 30;  ///< Bytes per device.
+  int compute_capability = 90;                ///< 90 is an H100, 80 an A100, 89 a consumer card.
+  Schedule schedule = schedule_from_environment();
+};
+
+/// Swaps in a healthy machine for a scope. What is allocated within must be released within.
+class ScopedMachine {
+ public:
+  explicit ScopedMachine(const Machine& machine = {});
+  ScopedMachine(const ScopedMachine&) = delete;
+  ScopedMachine& operator=(const ScopedMachine&) = delete;
+  ~ScopedMachine();
+
+ private:
+  Machine previous_;
+};
+
+enum class Failure {
+  once,         ///< That call alone fails; an allocation reports that memory ran out.
+  device_lost,  ///< So does every later call on the caller's device.
+};
+
+/// Fails the `n`-th call from now, counting from 1, to the runtime, cuBLAS, cuSOLVER or Thrust.
+/// A call that releases something still releases it. The plan ends with the ScopedMachine.
+void fail_call(std::int64_t n, Failure failure = Failure::once);
+
+/// Since the program began, over all threads.
+std::int64_t calls_made();
+
+/// Allocations, streams, events and library handles that are not yet released.
+std::int64_t live_resources();
+
+}  // namespace eigenwatch::emulator

@@ -1,0 +1,180 @@
+// The CUDA runtime's functions that allocate, copy and fill memory.
+#include <cuda_runtime_api.h>
+
+#include <cstring>
+#include <optional>
+#include <vector>
+
+#include "emulator/machine.hpp"
+#include "emulator/memory.hpp"
+#include "emulator/queue.hpp"
+
+using namespace eigenwatch::emulator;
+
+namespace {
+
+struct Copy {
+  void* to;
+  std::size_t to_pitch;
+  const void* from;
+  std::size_t from_pitch;
+  std::size_t width;
+  std::size_t height;
+
+  void run() const {
+    for (std::size_t row = 0; row < height; ++row) {
+      std::memcpy(static_cast<std::byte*>(to) + row * to_pitch,
+                  static_cast<const std::byte*>(from) + row * from_pitch, width);
+    }
+  }
+};
+
+/// One end of a copy.
+class End {
+ public:
+  End(const void* pointer, std::size_t pitch, const Copy& copy) {
+    constexpr std::size_t max_pitch = 0x7fff'ffff;
+    const Allocation* const allocation = find_allocation(pointer);
+    pageable_ = allocation == nullptr;
+    if (!pageable_ && allocation->on_device()) device_ = allocation->device;
+    valid_ = pointer != nullptr && pitch >= copy.width &&
+             (copy.height == 1 || pitch <= max_pitch) &&
+             (pageable_ || allocation->holds(pointer, (copy.height - 1) * pitch + copy.width));
+  }
+
+  bool valid() const { return valid_; }
+  bool pageable() const { return pageable_; }
+  bool on_device() const { return device_.has_value(); }
+
+  /// The memory need not belong to the device whose stream copies it.
+  std::optional<DeviceAccess> open() const {
+    return device_ ? std::optional<DeviceAccess>(std::in_place, *device_) : std::nullopt;
+  }
+
+ private:
+  bool valid_;
+  bool pageable_;
+  std::optional<int> device_;
+};
+
+cudaMemcpyKind direction(const End& from, const End& to) {
+  if (from.on_device()) return to.on_device() ? cudaMemcpyDeviceToDevice : cudaMemcpyDeviceToHost;
+  return to.on_device() ? cudaMemcpyHostToDevice : cudaMemcpyHostToHost;
+}
+
+// The driver reaches pageable memory only during the call: such a source is staged at once, and
+// such a destination makes the call wait. Pinned memory is touched when the stream gets to it.
+cudaError_t submit_copy(Copy copy, cudaMemcpyKind kind, Queue& queue) {
+  if (copy.width == 0 || copy.height == 0) return cudaSuccess;
+  const End from(copy.from, copy.from_pitch, copy);
+  const End to(copy.to, copy.to_pitch, copy);
+  if (!from.valid() || !to.valid()) return cudaErrorInvalidValue;
+  if (kind != cudaMemcpyDefault && kind != direction(from, to)) return cudaErrorInvalidValue;
+
+  const auto staged = std::make_shared<std::vector<std::byte>>();
+  if (from.pageable()) {
+    staged->resize(copy.width * copy.height);
+    Copy{staged->data(), copy.width, copy.from, copy.from_pitch, copy.width, copy.height}.run();
+    copy.from = staged->data();
+    copy.from_pitch = copy.width;
+  }
+  queue.submit([copy, from, to, staged] {
+    const auto source = from.open();
+    const auto destination = to.open();
+    copy.run();
+  });
+  if (to.pageable()) queue.finish();
+  return cudaSuccess;
+}
+
+cudaError_t allocate_call(cudaMemoryType type, void** pointer, std::size_t bytes) {
+  const auto body = [&] {
+    if (type == cudaMemoryTypeDevice && bytes > free_device_bytes()) {
+      return cudaErrorMemoryAllocation;
+    }
+    *pointer = bytes > 0 ? allocate(type, bytes) : nullptr;
+    return cudaSuccess;
+  };
+  return runtime_call(body, cudaErrorMemoryAllocation);
+}
+
+// Freeing waits for the device, as it does in NVIDIA's runtime.
+cudaError_t free_call(cudaMemoryType type, void* pointer) {
+  return releasing_call([&] {
+    if (pointer == nullptr) return;
+    if (const Allocation* allocation = find_allocation(pointer)) finish_device(allocation->device);
+    release(type, pointer);
+  });
+}
+
+}  // namespace
+
+cudaError_t cudaMalloc(void** devPtr, std::size_t size) {
+  return allocate_call(cudaMemoryTypeDevice, devPtr, size);
+}
+
+cudaError_t cudaMallocHost(void** ptr, std::size_t size) {
+  return allocate_call(cudaMemoryTypeHost, ptr, size);
+}
+
+cudaError_t cudaHostAlloc(void** pHost, std::size_t size, unsigned /*flags*/) {
+  return allocate_call(cudaMemoryTypeHost, pHost, size);
+}
+
+cudaError_t cudaFree(void* devPtr) { return free_call(cudaMemoryTypeDevice, devPtr); }
+cudaError_t cudaFreeHost(void* ptr) { return free_call(cudaMemoryTypeHost, ptr); }
+
+cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
+  return runtime_call([&] {
+    *free = free_device_bytes();
+    *total = machine().memory;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const void* ptr) {
+  return runtime_call([&] {
+    const Allocation* const allocation = find_allocation(ptr);
+    const bool known = allocation != nullptr && allocation->holds(ptr, 1);
+    *attributes = {};
+    attributes->type = known ? allocation->type : cudaMemoryTypeUnregistered;
+    attributes->device = known ? allocation->device : cudaInvalidDeviceId;
+    return cudaSuccess;
+  });
+}
+
+cudaError_t cudaMemcpy2DAsync(void* dst, std::size_t dpitch, const void* src, std::size_t spitch,
+                              std::size_t width, std::size_t height, cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+  return runtime_call([&] {
+    return submit_copy({dst, dpitch, src, spitch, width, height}, kind, queue_of(stream));
+  });
+}
+
+cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+  return cudaMemcpy2DAsync(dst, count, src, count, count, 1, kind, stream);
+}
+
+// Despite its name, this may return before data from pageable or device memory has reached the
+// device. A non-blocking stream does not wait for it.
+cudaError_t cudaMemcpy(void* dst, const void* src, std::size_t count, cudaMemcpyKind kind) {
+  return runtime_call([&] {
+    Queue& queue = queue_of(nullptr);
+    const cudaError_t error = submit_copy({dst, count, src, count, count, 1}, kind, queue);
+    for (const Allocation* const end : {find_allocation(src), find_allocation(dst)}) {
+      if (end != nullptr && !end->on_device()) queue.finish();
+    }
+    return error;
+  });
+}
+
+cudaError_t cudaMemsetAsync(void* devPtr, int value, std::size_t count, cudaStream_t stream) {
+  return runtime_call([&] {
+    if (count == 0) return cudaSuccess;
+    const Allocation* const allocation = find_allocation(devPtr);
+    if (allocation == nullptr || !allocation->holds(devPtr, count)) return cudaErrorInvalidValue;
+    queue_of(stream).submit([=] { std::memset(devPtr, value, count); });
+    return cudaSuccess;
+  });
+}

@@ -1,0 +1,112 @@
+#include "emulator/queue.hpp"
+
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "emulator/fault.hpp"
+#include "emulator/machine.hpp"
+#include "emulator/memory.hpp"
+
+struct CUstream_st {
+  eigenwatch::emulator::Resource counted;
+};
+
+namespace eigenwatch::emulator {
+namespace {
+
+struct State {
+  std::vector<std::shared_ptr<Queue>> queues;  // In order of creation, to keep runs repeatable.
+  std::map<cudaStream_t, Queue*> streams;
+  std::map<int, Queue*> default_streams;  // By device.
+};
+
+State& state() {
+  static State& instance = *new State;
+  return instance;
+}
+
+Queue* add_queue(Queue::Kind kind, int number) {
+  return state().queues.emplace_back(std::make_shared<Queue>(current_device(), kind, number)).get();
+}
+
+}  // namespace
+
+void Mark::reach() const {
+  if (queue) queue->run_until(position);
+}
+
+void Queue::submit(std::function<void()> work) {
+  join_implicit_predecessors();
+  pending_.push_back(std::move(work));
+  if (eager()) finish();
+}
+
+void Queue::wait_for(const Mark& mark) {
+  pending_.emplace_back([mark] { mark.reach(); });
+}
+
+void Queue::run_until(std::int64_t position) {
+  if (done_ >= position) return;
+  const DeviceAccess access(device_);
+  while (done_ < position) {
+    const std::function<void()> work = std::move(pending_.front());
+    pending_.pop_front();
+    ++done_;
+    work();
+  }
+}
+
+void Queue::finish() {
+  join_implicit_predecessors();
+  end().reach();
+}
+
+// The default stream and the blocking streams of one device wait for each other.
+void Queue::join_implicit_predecessors() {
+  if (kind_ == Kind::non_blocking) return;
+  const Kind partner = kind_ == Kind::blocking ? Kind::default_stream : Kind::blocking;
+  for (const auto& other : state().queues) {
+    if (other->device_ == device_ && other->kind_ == partner && !other->pending_.empty()) {
+      wait_for(other->end());
+    }
+  }
+}
+
+bool Queue::eager() const {
+  return machine().schedule == (number_ % 2 == 0 ? Schedule::even_eager : Schedule::odd_eager);
+}
+
+cudaStream_t create_stream(Queue::Kind kind) {
+  thread_local int created = 0;
+  auto* const stream = new CUstream_st;
+  state().streams.emplace(stream, add_queue(kind, created++));
+  return stream;
+}
+
+void destroy_stream(cudaStream_t stream) {
+  Queue* const queue = &queue_of(stream);
+  queue->finish();
+  std::erase_if(state().queues, [queue](const auto& other) { return other.get() == queue; });
+  state().streams.erase(stream);
+  delete stream;
+}
+
+Queue& queue_of(cudaStream_t stream) {
+  if (stream == nullptr || stream == cudaStreamLegacy) {
+    Queue*& queue = state().default_streams[current_device()];
+    if (queue == nullptr) queue = add_queue(Queue::Kind::default_stream, 0);
+    return *queue;
+  }
+  const auto found = state().streams.find(stream);
+  if (found == state().streams.end()) fault("stream %p does not exist", static_cast<void*>(stream));
+  return *found->second;
+}
+
+void finish_device(int device) {
+  for (const auto& queue : state().queues) {
+    if (queue->device() == device) queue->finish();
+  }
+}
+
+}  // namespace eigenwatch::emulator
