@@ -31,8 +31,9 @@ target_include_directories(eigenwatch_emulator SYSTEM PUBLIC
 target_include_directories(eigenwatch_emulator PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_compile_definitions(eigenwatch_emulator PUBLIC
                            EIGENWATCH_EMULATOR THRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP)
-# Kernels load floats as vectors, and ask nvcc to unroll.
-target_compile_options(eigenwatch_emulator INTERFACE -fno-strict-aliasing -Wno-unknown-pragmas)
+# Kernels load floats as vectors and ask nvcc to unroll; Thrust dispatches on null references.
+target_compile_options(eigenwatch_emulator INTERFACE
+                       -fno-strict-aliasing -Wno-unknown-pragmas -fno-sanitize=null)
 # library_symbol() finds the doubles of cuBLAS and cuSOLVER in the program itself.
 target_link_options(eigenwatch_emulator INTERFACE -rdynamic)
 
