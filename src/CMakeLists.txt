@@ -1,6 +1,40 @@
 # The numerical core. It depends on no file format and on no CUDA header.
+set(simd_kernels moments.cpp project.cpp quantile.cpp score.cpp small_eigen.cpp)
+list(TRANSFORM simd_kernels PREPEND ${PROJECT_SOURCE_DIR}/kernels/cpu/)
+
 add_library(eigenwatch_core OBJECT
-  core/parallel.cpp)
+  ${simd_kernels}
+  backend/cpu/cpu_backend.cpp
+  backend/cpu/eigen.cpp
+  backend/jobs.cpp
+  core/allocate.cpp
+  core/composed_sources.cpp
+  core/model.cpp
+  core/moments.cpp
+  core/options.cpp
+  core/parallel.cpp
+  core/stream.cpp
+  engine/batches.cpp
+  engine/devices.cpp
+  engine/engine.cpp
+  engine/gpus.cpp
+  engine/scheduler.cpp
+  engine/self_check.cpp
+  methods/pca.cpp
+  methods/projections.cpp
+  methods/standardise.cpp
+  monitor/apply.cpp
+  monitor/cross_fit.cpp
+  monitor/fit.cpp
+  monitor/match_channels.cpp
+  monitor/sample.cpp
+  monitor/score_rule.cpp
+  monitor/textbook_limits.cpp)
 target_link_libraries(eigenwatch_core
   PUBLIC eigenwatch_internal fmt::fmt
   PRIVATE Boost::headers eigenwatch_lapack hwy::hwy TBB::tbb Threads::Threads)
+
+# AVX-512, AVX2, NEON and plain code cover the processors in use. Register tiles are arrays of
+# vectors, which SVE's sizeless types do not allow.
+set_source_files_properties(${simd_kernels} PROPERTIES
+  COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")

@@ -21,6 +21,8 @@ struct EngineOptions {
   Index memory = 0;
 };
 
+class Scheduler;
+
 /// One model per stream, in the fleet's order.
 using ModelRefs = std::vector<std::reference_wrapper<const Model>>;
 
@@ -51,7 +53,6 @@ class Engine {
   Results<Matrix> transform(const ModelRefs& models, const Fleet& fleet) const;
 
  private:
-  class Scheduler;
   std::unique_ptr<Scheduler> scheduler_;
 };
 

@@ -64,6 +64,7 @@ struct Model {
 
 /// Throws Error if the parts of a model that came from outside do not fit together.
 void validate(const Model& model);
+void validate(const Pca& pca);
 
 struct Statistic {
   std::string name;

@@ -29,7 +29,7 @@ struct FitOptions {
   std::optional<double> variance = {};
   bool scale = true;
   bool centre = true;
-  double false_alarm_rate = 0.01;  ///< The share of healthy rows that may alarm, in (0, 0.5].
+  double false_alarm_rate = 0.01;  ///< The share of healthy rows that may alarm, up to 0.5.
   LimitRule limits = LimitRule::cross_fit;
   std::uint64_t seed = 0;  ///< Picks the rows on which a long stream's limits are calibrated.
 

@@ -15,6 +15,8 @@ void parallel_for(Index count, const std::function<void(Index)>& body) {
   tbb::parallel_for(Index{0}, count, body, context);
 }
 
+void run_isolated(const std::function<void()>& work) { tbb::this_task_arena::isolate(work); }
+
 int available_threads() { return tbb::info::default_concurrency(); }
 
 struct ThreadPool::Arena : tbb::task_arena {

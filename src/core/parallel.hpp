@@ -13,6 +13,9 @@ namespace eigenwatch {
 /// no thread-local scratch across it.
 void parallel_for(Index count, const std::function<void(Index)>& body);
 
+/// Runs `work` so that, while this thread waits in it, it takes no bodies from outside.
+void run_isolated(const std::function<void()>& work);
+
 /// The cores that this process may use.
 int available_threads();
 

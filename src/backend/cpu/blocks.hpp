@@ -1,0 +1,47 @@
+// Streams are cut into blocks by row index alone. A block is one thread's task and one read of a
+// source.
+#pragma once
+
+#include <algorithm>
+
+#include "core/parallel.hpp"
+#include "cpu/scratch.hpp"
+#include "eigenwatch/stream.hpp"
+
+namespace eigenwatch::cpu {
+
+class Blocks {
+ public:
+  /// A block holds many more rows than channels, so that its small matrices cost little beside it.
+  Blocks(const Stream& stream, RowRange range)
+      : stream_(stream),
+        range_(range),
+        rows_(std::max<Index>(4096, (Index{1} << 18) / stream.channels())) {}
+
+  Index count() const { return divide_up(range_.count, rows_); }
+  /// Counted from the start of the range.
+  RowRange range(Index block) const {
+    return {block * rows_, std::min(rows_, range_.count - block * rows_)};
+  }
+  /// Valid until this thread reads another block.
+  View read(Index block) const {
+    return read_rows(stream_, {range_.first + range(block).first, range(block).count});
+  }
+
+  static View read_rows(const Stream& stream, RowRange rows) {
+    if (const View* view = stream.view()) return view->slice(rows);
+    thread_local Scratch memory;
+    const Index d = stream.channels();
+    void* values = memory.take<std::byte>(rows.count * d * bytes_per_value(stream.precision()));
+    // A source may use threads itself, and this thread must not start another block meanwhile.
+    run_isolated([&] { stream.read(rows, values); });
+    return {values, stream.precision(), rows.count, d, d};
+  }
+
+ private:
+  const Stream& stream_;
+  RowRange range_;
+  Index rows_;
+};
+
+}  // namespace eigenwatch::cpu

@@ -1,0 +1,179 @@
+#include <cmath>
+
+#include "backend/cpu/blocks.hpp"
+#include "backend/cpu/cpu.hpp"
+#include "backend/cpu/eigen.hpp"
+#include "core/precision.hpp"
+#include "cpu/kernels.hpp"
+
+namespace eigenwatch::cpu {
+namespace {
+
+void* advance(void* values, Index count, Precision precision) {
+  return static_cast<std::byte*>(values) + count * bytes_per_value(precision);
+}
+
+/// Copies one row of `view` to `target`, and returns whether it is free of gaps.
+template <class T>
+bool copy_row(const View& view, Index row, T* target) {
+  const T* source = static_cast<const T*>(view.data) + row * view.row_stride;
+  int gaps = 0;
+  for (Index c = 0; c < view.channels; ++c) {
+    target[c] = source[c * view.channel_stride];
+    gaps |= !is_finite(target[c]);
+  }
+  return gaps == 0;
+}
+
+/// Clean rows pay nothing for gaps: only a non-finite result sends a block through the screen.
+Moments moments_without_gaps(const View& rows, Precision products) {
+  Moments moments = block_moments(rows, products);
+  if (std::ranges::all_of(moments.mean, is_finite<double>)) return moments;
+  return with_type(rows.precision, [&]<class T>(T) {
+    thread_local Scratch memory;
+    T* complete = memory.take<T>(rows.rows * rows.channels);
+    Index count = 0;
+    for (Index r = 0; r < rows.rows; ++r)
+      count += copy_row(rows, r, complete + count * rows.channels);
+    if (count == 0) return Moments(rows.channels);
+    return block_moments(row_major(complete, count, rows.channels), products);
+  });
+}
+
+/// Merges in a tree that depends on the block count alone.
+Moments reduce_moments(const Blocks& blocks, Index first, Index last, Precision products) {
+  if (last - first == 1) return moments_without_gaps(blocks.read(first), products);
+  const Index bounds[] = {first, first + (last - first) / 2, last};
+  Moments halves[2];
+  parallel_for(2, [&](Index half) {
+    halves[half] = reduce_moments(blocks, bounds[half], bounds[half + 1], products);
+  });
+  halves[0].merge(halves[1]);
+  return std::move(halves[0]);
+}
+
+void score_rows(const Stream& stream, const ScoreJob& job) {
+  const Blocks blocks(stream, job.rows.range);
+  parallel_for(blocks.count(), [&](Index block) {
+    const Index first = blocks.range(block).first;
+    ScoreOutputs outputs;
+    for (int kind = 0; kind < statistic_count; ++kind) {
+      outputs.statistics[kind] = advance(job.statistics[kind], first, stream.precision());
+    }
+    if (job.alarm != nullptr) {
+      outputs.alarm = job.alarm + first;
+      outputs.top_channel = job.top_channel + first;
+    }
+    score_block(blocks.read(block), *job.rule, outputs);
+  });
+}
+
+std::vector<PerStatistic> quantiles_of(const Stream& stream, const QuantileJob& job) {
+  const Precision precision = stream.precision();
+  Values values(precision, statistic_count * job.rows.range.count);
+  ScoreJob scoring{job.rows, job.rule};
+  for (int kind = 0; kind < statistic_count; ++kind) {
+    scoring.statistics[kind] = advance(values.data(), kind * job.rows.range.count, precision);
+  }
+  score_rows(stream, scoring);
+  std::vector<PerStatistic> results;
+  for (const auto& [range, probability] : job.quantiles) {
+    PerStatistic& result = results.emplace_back();
+    for (int kind = 0; kind < statistic_count; ++kind) {
+      result[kind] = quantile(advance(scoring.statistics[kind], range.first, precision), precision,
+                              range.count, probability);
+    }
+  }
+  return results;
+}
+
+Matrix gather(const Stream& stream, std::span<const Index> rows) {
+  Matrix sample = Matrix::uninitialised(stream.precision(), std::ssize(rows), stream.channels());
+  const Blocks blocks(stream, {0, stream.rows()});
+  parallel_for(blocks.count(), [&](Index block) {
+    const auto begin = std::ranges::lower_bound(rows, blocks.range(block).first);
+    const auto end = std::ranges::lower_bound(rows, blocks.range(block).end());
+    if (begin == end) return;
+    const View span = Blocks::read_rows(stream, {*begin, end[-1] + 1 - *begin});
+    with_type(span.precision, [&]<class T>(T) {
+      T* target = static_cast<T*>(sample.values.data()) + (begin - rows.begin()) * span.channels;
+      for (auto row = begin; row != end; ++row, target += span.channels) {
+        copy_row(span, *row - *begin, target);
+      }
+    });
+  });
+  return sample;
+}
+
+template <class Job, class Step>
+auto map_jobs(std::span<const Job> jobs, Step step) {
+  std::vector<decltype(step(jobs[0]))> results(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) { results[j] = step(jobs[j]); });
+  return results;
+}
+
+class CpuBackend final : public Backend {
+ public:
+  explicit CpuBackend(std::span<const Stream> streams) : streams_(streams) {}
+
+  std::vector<Moments> moments(std::span<const MomentsJob> jobs) override {
+    return map_jobs(jobs, [&](const MomentsJob& job) {
+      const Blocks blocks(stream(job.rows.stream), job.rows.range);
+      if (blocks.count() == 0) return Moments(stream(job.rows.stream).channels());
+      return reduce_moments(blocks, 0, blocks.count(), job.products);
+    });
+  }
+
+  std::vector<Spectrum> eigen(std::span<const EigenJob> jobs) override {
+    return map_jobs(jobs, solve);
+  }
+
+  void project(std::span<const ProjectJob> jobs) override {
+    parallel_for(std::ssize(jobs), [&](Index j) {
+      const ProjectJob& job = jobs[j];
+      const Stream& rows = stream(job.rows.stream);
+      const Blocks blocks(rows, job.rows.range);
+      parallel_for(blocks.count(), [&](Index block) {
+        const Index offset = blocks.range(block).first * job.projection->outputs;
+        project_block(blocks.read(block), *job.projection,
+                      advance(job.output, offset, rows.precision()));
+      });
+    });
+  }
+
+  void score(std::span<const ScoreJob> jobs) override {
+    parallel_for(std::ssize(jobs),
+                 [&](Index j) { score_rows(stream(jobs[j].rows.stream), jobs[j]); });
+  }
+
+  std::vector<std::vector<PerStatistic>> quantiles(std::span<const QuantileJob> jobs) override {
+    return map_jobs(
+        jobs, [&](const QuantileJob& job) { return quantiles_of(stream(job.rows.stream), job); });
+  }
+
+  std::vector<Index> sample(std::span<const SampleJob> jobs) override {
+    std::vector<Index> numbers;
+    for (const Matrix& sample : map_jobs(
+             jobs, [&](const SampleJob& job) { return gather(stream(job.stream), job.rows); })) {
+      numbers.push_back(std::ssize(streams_) + std::ssize(samples_));
+      samples_.emplace_back(sample);
+    }
+    return numbers;
+  }
+
+ private:
+  const Stream& stream(Index number) const {
+    return number < std::ssize(streams_) ? streams_[number] : samples_[number - streams_.size()];
+  }
+
+  std::span<const Stream> streams_;
+  std::vector<Stream> samples_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> open(std::span<const Stream> streams) {
+  return std::make_unique<CpuBackend>(streams);
+}
+
+}  // namespace eigenwatch::cpu

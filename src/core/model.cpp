@@ -1,0 +1,67 @@
+#include "eigenwatch/model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "eigenwatch/result.hpp"
+
+namespace eigenwatch {
+namespace {
+
+void require(bool condition, const char* part) {
+  if (!condition) throw Error(Status::bad_input, fmt::format("the model has invalid {}", part));
+}
+
+bool all_finite(const std::vector<double>& values) {
+  return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
+}
+
+void validate_constants(const Pca& pca) {
+  Index previous = -1;
+  for (const auto& [channel, value] : pca.constant_channels) {
+    require(channel > previous && channel < pca.channels() && std::isfinite(value),
+            "constant channels");
+    previous = channel;
+  }
+}
+
+}  // namespace
+
+void validate(const Pca& pca) {
+  const Index d = pca.channels();
+  const Index count = std::ssize(pca.eigenvalues);
+  require(d >= 1 && d <= max_channels && all_finite(pca.mean), "means");
+  require(std::ssize(pca.scale) == d && all_finite(pca.scale) && std::ranges::min(pca.scale) > 0,
+          "scales");
+  require(count >= 1 && count + std::ssize(pca.constant_channels) == d &&
+              all_finite(pca.eigenvalues) && pca.eigenvalues.front() > 0 &&
+              std::is_sorted(pca.eigenvalues.rbegin(), pca.eigenvalues.rend()) &&
+              std::isfinite(pca.eigenvalue_floor) && pca.eigenvalue_floor > 0,
+          "eigenvalues");
+  require(std::ssize(pca.components) == count * d && all_finite(pca.components) &&
+              pca.n_components >= 1 && pca.n_components <= count,
+          "components");
+  require(pca.rows >= 2 && pca.gap_rows >= 0, "row counts");
+  validate_constants(pca);
+}
+
+void validate(const Model& model) {
+  validate(model.pca);
+  require(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
+  const auto is_limit = [](double limit) { return std::isfinite(limit) && limit >= 0; };
+  require(is_limit(model.limit) && model.limit > 0 && model.statistic_limits.size() == 3 &&
+              std::ranges::all_of(model.statistic_limits, is_limit, &StatisticLimit::limit),
+          "limits");
+}
+
+const Statistic& Scores::statistic(const std::string& name) const {
+  const auto found = std::ranges::find(statistics, name, &Statistic::name);
+  if (found == statistics.end()) {
+    throw std::invalid_argument(fmt::format("this method has no statistic \"{}\"", name));
+  }
+  return *found;
+}
+
+}  // namespace eigenwatch

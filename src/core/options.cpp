@@ -1,0 +1,26 @@
+#include "eigenwatch/options.hpp"
+
+#include <stdexcept>
+
+namespace eigenwatch {
+
+void validate(const PcaOptions& options) {
+  if (options.components && options.variance) {
+    throw std::invalid_argument("give either a count of components or a share of the variance");
+  }
+  if (options.components && *options.components < 1) {
+    throw std::invalid_argument("the count of components must be at least 1");
+  }
+  if (options.variance && !(*options.variance > 0 && *options.variance <= 1)) {
+    throw std::invalid_argument("the share of the variance must be above 0 and at most 1");
+  }
+}
+
+void validate(const FitOptions& options) {
+  validate(PcaOptions{options.components, options.variance, options.scale, options.centre});
+  if (!(options.false_alarm_rate >= 1e-12 && options.false_alarm_rate <= 0.5)) {
+    throw std::invalid_argument("the false-alarm rate must be from 1e-12 to 0.5; 0.01 means 1%");
+  }
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,179 @@
+#include "eigenwatch/engine.hpp"
+
+#include <fmt/core.h>
+
+#include "engine/scheduler.hpp"
+#include "methods/pca.hpp"
+#include "methods/projections.hpp"
+#include "methods/standardise.hpp"
+#include "monitor/apply.hpp"
+#include "monitor/fit.hpp"
+#include "monitor/match_channels.hpp"
+
+namespace eigenwatch {
+namespace {
+
+using Streams = std::span<const Stream>;
+using Positions = std::span<const Index>;
+
+void require_channels(const Stream& stream) {
+  if (stream.channels() == 0) throw Error(Status::bad_input, "there are no channels");
+  if (stream.channels() > max_channels) {
+    throw Error(Status::bad_input,
+                fmt::format("there are {} channels, and the limit is {}; if each row is a sensor, "
+                            "transpose the input",
+                            stream.channels(), max_channels));
+  }
+}
+
+/// Runs `work(backend, batch, positions)` over the streams that `admit(position)` returns. An Error
+/// from `admit` fails that stream alone.
+template <class T, class Admit, class Work>
+Results<T> run_fleet(Scheduler& scheduler, Streams given, double passes, Admit admit, Work work) {
+  std::vector<Stream> streams(given.size(), Stream(View{}));
+  std::vector<Outcome> outcomes(given.size());
+  scheduler.pool().run([&] {
+    parallel_for(std::ssize(given), [&](Index position) {
+      try {
+        streams[position] = admit(position);
+      } catch (const Error& error) {
+        outcomes[position].error = error;
+      }
+    });
+  });
+
+  Results<T> results(given.size());
+  const auto run_batch = [&](Backend& backend, Streams batch, Positions positions) {
+    Results<T> done = work(backend, batch, positions);
+    for (std::size_t s = 0; s < batch.size(); ++s) results[positions[s]] = std::move(done[s]);
+  };
+  scheduler.run(streams, {run_batch, passes}, outcomes);
+
+  for (std::size_t s = 0; s < results.size(); ++s) {
+    if (outcomes[s].error) results[s] = *outcomes[s].error;
+    results[s].device = std::move(outcomes[s].device);
+    if (!outcomes[s].note.empty()) results[s].notes.push_back(std::move(outcomes[s].note));
+  }
+  return results;
+}
+
+/// Runs `work(backend, batch)` over streams that are to be learnt from.
+template <class T, class Work>
+Results<T> learn(Scheduler& scheduler, Streams streams, double passes, Work work) {
+  const auto admit = [&](Index position) {
+    require_channels(streams[position]);
+    return streams[position];
+  };
+  return run_fleet<T>(
+      scheduler, streams, passes, admit,
+      [&](Backend& backend, Streams batch, Positions) { return work(backend, batch); });
+}
+
+using ModelOf = std::function<const Model&(Index position)>;
+
+auto matching(Streams streams, const ModelOf& model_of) {
+  return [streams, &model_of](Index position) {
+    const Model& model = model_of(position);
+    validate(model);
+    return match_channels(model.channels, streams[position]);
+  };
+}
+
+Results<Scores> score_fleet(Scheduler& scheduler, Streams streams, const ModelOf& model_of) {
+  return run_fleet<Scores>(scheduler, streams, 2, matching(streams, model_of),
+                           [&](Backend& backend, Streams batch, Positions positions) {
+                             return score_streams(backend, batch, [&](Index s) -> const Model& {
+                               return model_of(positions[s]);
+                             });
+                           });
+}
+
+Results<Matrix> transform_fleet(Scheduler& scheduler, Streams streams, const ModelOf& model_of) {
+  return run_fleet<Matrix>(scheduler, streams, 1, matching(streams, model_of),
+                           [&](Backend& backend, Streams batch, Positions positions) {
+                             return project_streams(backend, batch, [&](Index s) {
+                               return leading_projection(model_of(positions[s]).pca);
+                             });
+                           });
+}
+
+void require_one_each(std::size_t models, const Fleet& fleet) {
+  if (models == fleet.streams().size()) return;
+  throw std::invalid_argument(
+      fmt::format("there are {} models for {} streams", models, fleet.streams().size()));
+}
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options) : scheduler_(std::make_unique<Scheduler>(options)) {}
+Engine::~Engine() = default;
+Engine::Engine(Engine&&) noexcept = default;
+Engine& Engine::operator=(Engine&&) noexcept = default;
+
+Results<Pca> Engine::pca(const Fleet& fleet, const PcaOptions& options) const {
+  validate(options);
+  return learn<Pca>(*scheduler_, fleet.streams(), 1, [&](Backend& backend, Streams batch) {
+    Results<Decomposition> decompositions = decompose(backend, batch, options, 1);
+    Results<Pca> results(batch.size());
+    for (std::size_t s = 0; s < batch.size(); ++s) {
+      if (!decompositions[s].ok()) {
+        results[s] = decompositions[s].error();
+        continue;
+      }
+      results[s] = std::move(decompositions[s].value().pca);
+      results[s].notes = training_notes(results[s].value(), batch[s]);
+    }
+    return results;
+  });
+}
+
+Results<Model> Engine::fit(const Fleet& healthy, const FitOptions& options) const {
+  validate(options);
+  return learn<Model>(*scheduler_, healthy.streams(), 2, [&](Backend& backend, Streams batch) {
+    return fit_models(backend, batch, options);
+  });
+}
+
+Results<Scores> Engine::score(const Model& model, const Fleet& fleet) const {
+  return score(ModelRefs(fleet.streams().size(), model), fleet);
+}
+
+Results<Scores> Engine::score(const ModelRefs& models, const Fleet& fleet) const {
+  require_one_each(models.size(), fleet);
+  return score_fleet(*scheduler_, fleet.streams(),
+                     [&](Index s) -> const Model& { return models[s]; });
+}
+
+Results<Scores> Engine::score(const Results<Model>& models, const Fleet& fleet) const {
+  require_one_each(models.size(), fleet);
+  return score_fleet(*scheduler_, fleet.streams(),
+                     [&](Index s) -> const Model& { return models[s].value(); });
+}
+
+Results<Matrix> Engine::transform(const Pca& pca, const Fleet& fleet) const {
+  validate(pca);
+  const Streams streams = fleet.streams();
+  const auto admit = [&](Index position) {
+    if (streams[position].channels() == pca.channels()) return streams[position];
+    throw Error(Status::wrong_channels,
+                fmt::format("the decomposition has {} channels and this stream has {}",
+                            pca.channels(), streams[position].channels()));
+  };
+  const Projection projection = leading_projection(pca);
+  return run_fleet<Matrix>(
+      *scheduler_, streams, 1, admit, [&](Backend& backend, Streams batch, Positions) {
+        return project_streams(backend, batch, [&](Index) { return projection; });
+      });
+}
+
+Results<Matrix> Engine::transform(const Model& model, const Fleet& fleet) const {
+  return transform(ModelRefs(fleet.streams().size(), model), fleet);
+}
+
+Results<Matrix> Engine::transform(const ModelRefs& models, const Fleet& fleet) const {
+  require_one_each(models.size(), fleet);
+  return transform_fleet(*scheduler_, fleet.streams(),
+                         [&](Index s) -> const Model& { return models[s]; });
+}
+
+}  // namespace eigenwatch

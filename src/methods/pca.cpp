@@ -1,0 +1,146 @@
+#include "methods/pca.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "core/isolation.hpp"
+#include "core/precision.hpp"
+#include "methods/standardise.hpp"
+
+namespace eigenwatch {
+namespace {
+
+/// Float32 products blur every eigenvalue by about 1e-7 of the largest: 1% of one this small.
+constexpr double least_float32_eigenvalue = 1e-5;
+
+Index choose_components(const std::vector<double>& eigenvalues, const PcaOptions& options) {
+  const Index count = std::ssize(eigenvalues);
+  if (options.components) return std::min(*options.components, count);
+  const double total = std::accumulate(eigenvalues.begin(), eigenvalues.end(), 0.0);
+  constexpr double slack = 1e-12;  // So that rounding does not settle a tie.
+  Index kept = 1;
+  if (options.variance) {
+    double held = eigenvalues[0];
+    while (kept < count && held < *options.variance * total * (1 - slack))
+      held += eigenvalues[kept++];
+  } else {
+    while (kept < count && eigenvalues[kept] > total / count * (1 + slack)) ++kept;
+  }
+  return kept;
+}
+
+/// Decomposes the chosen streams, and returns those that must be done again in float64.
+std::vector<Index> attempt(Backend& backend, std::span<const Stream> streams,
+                           const std::vector<Index>& chosen, Precision least_products,
+                           const PcaOptions& options, Index parts,
+                           Results<Decomposition>& results) {
+  std::vector<MomentsJob> passes;
+  for (const Index s : chosen) {
+    results[s] = Decomposition{.products = std::max(least_products, streams[s].precision())};
+    for (Index part = 0; part < parts; ++part) {
+      passes.push_back({{s, part_of(streams[s].rows(), part, parts)}, results[s].value().products});
+    }
+  }
+  std::vector<Moments> moments = backend.moments(passes);
+  for (std::size_t pass = 0; pass < passes.size(); ++pass) {
+    results[passes[pass].rows.stream].value().parts.push_back(std::move(moments[pass]));
+  }
+
+  std::vector<Moments> totals(streams.size());
+  std::vector<EigenJob> posed(streams.size());
+  std::vector<char> redo(streams.size());
+  for_each_isolated(results, chosen, [&](Index s) {
+    Decomposition& result = results[s].value();
+    totals[s] = result.parts.front();
+    for (Index part = 1; part < parts; ++part) totals[s].merge(result.parts[part]);
+    redo[s] = result.products == Precision::float32 && out_of_float32_range(totals[s]);
+    if (redo[s]) return;
+    result.pca = standardise(totals[s], streams[s], options);
+    posed[s] = pose_eigenproblem(result.pca, totals[s], options.centre);
+  });
+
+  std::vector<Index> solvable;
+  std::vector<EigenJob> problems;
+  for (const Index s : chosen) {
+    if (!results[s].ok() || redo[s]) continue;
+    solvable.push_back(s);
+    problems.push_back(std::move(posed[s]));
+  }
+  const std::vector<Spectrum> spectra = backend.eigen(problems);
+  for_each_isolated(results, solvable, [&](Index s) {
+    Decomposition& result = results[s].value();
+    const Spectrum& spectrum = spectra[std::ranges::lower_bound(solvable, s) - solvable.begin()];
+    adopt_spectrum(result.pca, totals[s], spectrum, result.products);
+    result.pca.n_components = choose_components(result.pca.eigenvalues, options);
+    redo[s] = result.products == Precision::float32 &&
+              spectrum.values.back() < least_float32_eigenvalue * spectrum.values.front();
+  });
+
+  std::vector<Index> again;
+  std::ranges::copy_if(chosen, std::back_inserter(again), [&](Index s) { return redo[s] != 0; });
+  return again;
+}
+
+}  // namespace
+
+Results<Decomposition> decompose(Backend& backend, std::span<const Stream> streams,
+                                 const PcaOptions& options, Index parts) {
+  Results<Decomposition> results(streams.size());
+  std::vector<Index> chosen(streams.size());
+  std::iota(chosen.begin(), chosen.end(), 0);
+  for (const Precision products : {Precision::float32, Precision::float64}) {
+    if (chosen.empty()) break;
+    chosen = attempt(backend, streams, chosen, products, options, parts, results);
+  }
+  return results;
+}
+
+EigenJob pose_eigenproblem(const Pca& pca, Moments& moments, bool centre) {
+  const Index d = pca.channels();
+  const auto count = static_cast<double>(moments.count);
+  if (!centre) {
+    for (Index i = 0; i < d; ++i) {
+      for (Index j = 0; j < d; ++j) {
+        moments.scatter[i * d + j] += moments.mean[i] * moments.mean[j] * count;
+      }
+    }
+    std::ranges::fill(moments.mean, 0.0);
+  }
+  EigenJob job{moments.scatter.data(), std::vector<double>(d)};
+  const double divisor = std::sqrt(count - 1);
+  for (Index c = 0; c < d; ++c) job.weights[c] = 1 / (pca.scale[c] * divisor);
+  for (const ConstantChannel& constant : pca.constant_channels) job.weights[constant.channel] = 0;
+  return job;
+}
+
+void adopt_spectrum(Pca& pca, const Moments& moments, const Spectrum& spectrum,
+                    Precision products) {
+  if (spectrum.values.empty()) {
+    throw Error(Status::numerical_error, "the eigensolver did not converge");
+  }
+  const Index d = pca.channels();
+  const Index count = std::ssize(spectrum.values);
+  pca.mean = moments.mean;
+  pca.eigenvalues = spectrum.values;
+  for (double& value : pca.eigenvalues) value = std::max(value, 0.0);
+  pca.eigenvalue_floor = epsilon(products) * pca.eigenvalues.front();
+  pca.components.assign(count * d, 0.0);
+  for (Index k = 0; k < count; ++k) {
+    const double* loading = &spectrum.vectors[k * count];
+    const auto [least, most] = std::minmax_element(loading, loading + count);
+    // A near tie goes to the earlier channel, so that backends agree on symmetric data.
+    const bool tied = std::abs(*least + *most) < 1e-6 * (*most - *least);
+    const double sign = (tied ? most < least : *most > -*least) ? 1 : -1;
+    auto constant = pca.constant_channels.begin();
+    for (Index c = 0; c < d; ++c) {
+      if (constant != pca.constant_channels.end() && constant->channel == c) {
+        ++constant;
+      } else {
+        pca.components[k * d + c] = sign * *loading++;
+      }
+    }
+  }
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,101 @@
+#include "methods/standardise.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "eigenwatch/result.hpp"
+
+namespace eigenwatch {
+namespace {
+
+double variance_of(const Moments& moments, Index channel) {
+  return moments.scatter[channel * (moments.channels() + 1)] /
+         static_cast<double>(moments.count - 1);
+}
+
+/// Whether a channel's squares overflowed, or are so small that some may have vanished. Distinct
+/// values near a large mean differ by far more than that, so a zero variance there is real.
+bool out_of_range(const Moments& moments, Index channel, double least_variance, double least_mean) {
+  const double variance = variance_of(moments, channel);
+  const double mean = std::abs(moments.mean[channel]);
+  if (!std::isfinite(variance + mean * mean)) return true;
+  return variance < least_variance && mean < least_mean && (variance != 0 || mean != 0);
+}
+
+void require_rows(const Moments& moments, const Stream& stream) {
+  if (moments.count >= 2) return;
+  if (moments.count == stream.rows()) {
+    throw Error(Status::too_few_rows,
+                fmt::format("at least 2 rows are needed, and there are {}", stream.rows()));
+  }
+  throw Error(Status::too_few_rows,
+              fmt::format("{} of the {} rows have a gap, and at least 2 complete rows are needed; "
+                          "leave out the channels that are mostly empty",
+                          stream.rows() - moments.count, stream.rows()));
+}
+
+}  // namespace
+
+bool out_of_float32_range(const Moments& moments) {
+  if (moments.count < 2) return false;
+  for (Index c = 0; c < moments.channels(); ++c) {
+    if (out_of_range(moments, c, 1e-28, 1e-6)) return true;
+  }
+  return false;
+}
+
+Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& options) {
+  const Index d = stream.channels();
+  require_rows(moments, stream);
+  if (options.components > d) {
+    throw Error(Status::wrong_channels,
+                fmt::format("{} components were asked for, but there are only {} channels",
+                            *options.components, d));
+  }
+  Pca pca{.rows = moments.count,
+          .gap_rows = stream.rows() - moments.count,
+          .mean = moments.mean,
+          .scale = std::vector<double>(d, 1.0),
+          .input_precision = stream.precision()};
+  for (Index c = 0; c < d; ++c) {
+    if (out_of_range(moments, c, 1e-290, 1e-130)) {
+      throw Error(Status::numerical_error,
+                  fmt::format("channel \"{}\" holds values whose squares do not fit in float64; "
+                              "change its units, or mark such values as gaps",
+                              stream.channel_names().names[c]));
+    }
+    const double variance = variance_of(moments, c);
+    if (variance <= 0) {
+      pca.constant_channels.push_back({c, moments.mean[c]});
+    } else if (options.scale) {
+      pca.scale[c] = std::sqrt(variance);
+    }
+  }
+  if (std::ssize(pca.constant_channels) == d) {
+    throw Error(Status::no_variation, "every channel is constant, so there is nothing to learn");
+  }
+  return pca;
+}
+
+std::vector<std::string> training_notes(const Pca& pca, const Stream& stream) {
+  std::vector<std::string> notes;
+  if (pca.gap_rows > 0) {
+    notes.push_back(
+        fmt::format("left out {} of {} rows for their gaps", pca.gap_rows, stream.rows()));
+  }
+  if (!pca.constant_channels.empty()) {
+    const ChannelNames all = stream.channel_names();
+    std::vector<std::string_view> names;
+    names.reserve(pca.constant_channels.size());
+    for (const ConstantChannel& constant : pca.constant_channels) {
+      names.emplace_back(all.names[constant.channel]);
+    }
+    notes.push_back(fmt::format("constant, and so left out of the components: \"{}\"",
+                                fmt::join(names, "\", \"")));
+  }
+  return notes;
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,18 @@
+// From a stream's moments to the means and scales of its channels.
+#pragma once
+
+#include "core/moments.hpp"
+#include "eigenwatch/model.hpp"
+
+namespace eigenwatch {
+
+/// Whether float32 products overflowed, or may have underflowed to a false zero.
+bool out_of_float32_range(const Moments& moments);
+
+/// A Pca with all but its spectrum filled in. Throws Error where the rows cannot be decomposed.
+Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& options);
+
+/// The notes that a user should read about gaps and constant channels.
+std::vector<std::string> training_notes(const Pca& pca, const Stream& stream);
+
+}  // namespace eigenwatch

@@ -1,0 +1,36 @@
+#include "monitor/score_rule.hpp"
+
+#include <cmath>
+
+#include "core/precision.hpp"
+#include "methods/projections.hpp"
+
+namespace eigenwatch {
+
+ScoreRule score_rule(const Pca& pca, Precision input) {
+  const Index d = pca.channels();
+  ScoreRule rule{.leading = pca.n_components, .variances = floored_eigenvalues(pca, input)};
+  rule.whitening = whitening_projection(pca, rule.variances);
+
+  rule.blame_scale.assign(d, 0.0);
+  for (Index k = 0; k < rule.whitening.outputs; ++k) {
+    const double* weights = &rule.whitening.weights[k * d];
+    for (Index c = 0; c < d; ++c) rule.blame_scale[c] += weights[c] * weights[c];
+  }
+  for (double& scale : rule.blame_scale) scale = scale > 0 ? 1 / std::sqrt(scale) : 0;
+
+  // The same reading differs by a rounding when it is stored in the other precision.
+  const double rounding = 2 * epsilon(std::min(input, pca.input_precision));
+  for (const auto& [channel, value] : pca.constant_channels) {
+    rule.fixed.push_back({static_cast<std::int32_t>(channel), value, rounding * std::abs(value)});
+  }
+  return rule;
+}
+
+ScoreRule score_rule(const Model& model, Precision input) {
+  ScoreRule rule = score_rule(model.pca, input);
+  rule.limit = model.limit;
+  return rule;
+}
+
+}  // namespace eigenwatch

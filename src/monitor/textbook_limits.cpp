@@ -1,0 +1,72 @@
+#include "monitor/textbook_limits.hpp"
+
+#include <algorithm>
+#include <boost/math/special_functions/beta.hpp>
+#include <boost/math/special_functions/erf.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <cmath>
+#include <numbers>
+#include <span>
+
+namespace eigenwatch {
+namespace {
+
+namespace math = boost::math;
+constexpr math::policies::policy<math::policies::promote_double<false>> in_double;
+
+/// Hotelling's limit for a new row: k (n^2 - 1) / (n (n - k)) times a quantile of F(k, n - k).
+double hotelling_limit(double k, double n, double rate) {
+  if (k == 0) return 0;
+  double complement = 0;
+  const double beta = math::ibetac_inv(k / 2, (n - k) / 2, rate, &complement, in_double);
+  return (n * n - 1) / n * beta / complement;
+}
+
+/// The upper quantile of a sum of squares with these variances.
+double residual_limit(std::span<const double> variances, double rate) {
+  if (variances.empty()) return 0;
+  const double unit = std::ranges::max(variances);
+  double theta1 = 0, theta2 = 0, theta3 = 0;
+  for (const double variance : variances) {
+    const double x = variance / unit;
+    theta1 += x;
+    theta2 += x * x;
+    theta3 += x * x * x;
+  }
+  const double h = 1 - 2 * theta1 * theta3 / (3 * theta2 * theta2);
+  // Jackson and Mudholkar's normalising power breaks down as it nears zero. A chi-square that
+  // matches three moments takes over there.
+  constexpr double least_power = 0.05;
+  if (h < least_power) {
+    const double degrees = theta2 * theta2 * theta2 / (theta3 * theta3);
+    const double chi_square = 2 * math::gamma_q_inv(degrees / 2, rate, in_double);
+    return unit * (theta1 + theta3 / theta2 * (chi_square - degrees));
+  }
+  const double z = std::numbers::sqrt2 * math::erfc_inv(2 * rate, in_double);
+  const double base =
+      z * h * std::sqrt(2 * theta2) / theta1 + 1 + theta2 * h * (h - 1) / (theta1 * theta1);
+  return unit * theta1 * std::pow(base, 1 / h);
+}
+
+}  // namespace
+
+PerStatistic textbook_limits(const Pca& pca, const ScoreRule& rule, double false_alarm_rate) {
+  // A direction that holds only rounding is no degree of freedom.
+  const Index count = std::ssize(rule.variances);
+  Index rank = 1;
+  while (rank < count && rule.variances[rank] == pca.eigenvalues[rank]) ++rank;
+  const auto limit = [&](Index degrees) {
+    return hotelling_limit(static_cast<double>(degrees), static_cast<double>(pca.rows),
+                           false_alarm_rate);
+  };
+  PerStatistic limits{};
+  limits[score_statistic] = limit(rank);
+  limits[leading_statistic] = limit(std::min(rule.leading, rank));
+  limits[minor_statistic] =
+      rule.leading < count ? limit(std::max<Index>(rank - rule.leading, 1)) : 0;
+  limits[spe_statistic] =
+      residual_limit(std::span(rule.variances).subspan(rule.leading), false_alarm_rate);
+  return limits;
+}
+
+}  // namespace eigenwatch
