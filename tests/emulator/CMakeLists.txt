@@ -36,6 +36,8 @@ target_compile_options(eigenwatch_emulator INTERFACE
                        -fno-strict-aliasing -Wno-unknown-pragmas -fno-sanitize=null)
 # library_symbol() finds the doubles of cuBLAS and cuSOLVER in the program itself.
 target_link_options(eigenwatch_emulator INTERFACE -rdynamic)
+# The sanitizers are for the code under test; in these two they would multiply every run's time.
+set_source_files_properties(block.cpp warp.cpp PROPERTIES COMPILE_OPTIONS "-O3;-fno-sanitize=all")
 
 add_executable(eigenwatch_emulator_self_tests
   self_test/kernels_test.cpp

@@ -89,17 +89,6 @@ const Allocation* find_allocation(const void* pointer) {
   return pointer <= below.buffer.data() + below.buffer.size() ? &below : nullptr;
 }
 
-void require_device_range(const void* pointer, std::size_t bytes, const char* what) {
-  if (bytes == 0) return;
-  const Allocation* const allocation = find_allocation(pointer);
-  if (allocation == nullptr || !allocation->on_device() || allocation->device != current_device()) {
-    fault("%s is not in the memory of device %d", what, current_device());
-  }
-  if (!allocation->holds(pointer, bytes)) {
-    fault("out of bounds: %s needs %zu bytes, more than its allocation has left", what, bytes);
-  }
-}
-
 DeviceAccess::DeviceAccess(int device) : device_(device) {
   if (state().accesses[device]++ > 0) return;
   for_each_buffer(device, [](const GuardedBuffer& buffer) { buffer.set_accessible(true); });

@@ -29,9 +29,6 @@ std::size_t free_device_bytes();
 /// The allocation that `pointer` is in or just past; null for pageable memory.
 const Allocation* find_allocation(const void* pointer);
 
-/// Faults unless the current device's memory holds all of the range, which may be empty.
-void require_device_range(const void* pointer, std::size_t bytes, const char* what);
-
 /// A device's memory is accessible only while one of these lives, so a host read of it traps.
 class DeviceAccess {
  public:

@@ -27,16 +27,18 @@ constexpr std::size_t host_workspace_bytes = 512;
 struct Problem {
   cusolverEigMode_t job;
   cublasFillMode_t triangle;
-  Matrices<double> matrices;
+  double* matrices;
+  std::int64_t size;
+  std::int64_t leading;
   std::int64_t count;
 
-  std::int64_t size() const { return matrices.rows; }
+  double* matrix(std::int64_t index) const { return matrices + index * size * leading; }
   std::size_t device_workspace_bytes() const {
-    return count * ((1 << 20) + 2 * size() * size() * sizeof(double));
+    return count * ((1 << 20) + 2 * size * size * sizeof(double));
   }
   bool acceptable() const {
-    return matrices.well_formed() && count >= 1 && count <= largest_batch &&
-           matrices.stride * count <= INT_MAX;
+    return size >= 1 && leading >= size && count >= 1 && count <= largest_batch &&
+           size * leading * count <= INT_MAX;
   }
 };
 
@@ -46,15 +48,15 @@ Problem make_problem(cusolverEigMode_t job, cublasFillMode_t triangle, std::int6
   for (const cudaDataType type : types) {
     if (type != CUDA_R_64F) fault("eigenproblems of data type %d are not emulated", type);
   }
-  return {job, triangle, {static_cast<double*>(a), n, n, lda, n * lda}, count};
+  return {job, triangle, static_cast<double*>(a), n, lda, count};
 }
 
 bool is_finite(const Problem& problem) {
   const bool lower = problem.triangle == CUBLAS_FILL_MODE_LOWER;
   for (std::int64_t i = 0; i < problem.count; ++i) {
-    for (std::int64_t j = 0; j < problem.size(); ++j) {
-      const double* const column = problem.matrices[i] + j * problem.matrices.leading;
-      if (!std::all_of(column + (lower ? j : 0), column + (lower ? problem.size() : j + 1),
+    for (std::int64_t j = 0; j < problem.size; ++j) {
+      const double* const column = problem.matrix(i) + j * problem.leading;
+      if (!std::all_of(column + (lower ? j : 0), column + (lower ? problem.size : j + 1),
                        [](double value) { return std::isfinite(value); })) {
         return false;
       }
@@ -66,27 +68,27 @@ bool is_finite(const Problem& problem) {
 // Seeded by the eigenvalues, so that an identical call still repeats its bits.
 void scramble_signs(const Problem& problem, double* vectors, const double* values) {
   const std::string_view bytes(reinterpret_cast<const char*>(values),
-                               problem.size() * sizeof(double));
+                               problem.size * sizeof(double));
   std::minstd_rand random(std::hash<std::string_view>{}(bytes));
-  for (std::int64_t j = 0; j < problem.size(); ++j) {
-    double* const column = vectors + j * problem.matrices.leading;
-    if (random() % 2 == 1) std::transform(column, column + problem.size(), column, std::negate{});
+  for (std::int64_t j = 0; j < problem.size; ++j) {
+    double* const column = vectors + j * problem.leading;
+    if (random() % 2 == 1) std::transform(column, column + problem.size, column, std::negate{});
   }
 }
 
 void solve(const Problem& problem, double* values, int* info) {
   const char job = problem.job == CUSOLVER_EIG_MODE_VECTOR ? 'V' : 'N';
   const char triangle = problem.triangle == CUBLAS_FILL_MODE_LOWER ? 'L' : 'U';
-  const int n = problem.size();
-  const int leading = problem.matrices.leading;
+  const int n = problem.size;
+  const int leading = problem.leading;
   const int reals = 1 + 6 * n + 2 * n * n;
   const int integers = 3 + 5 * n;
   std::vector<double> real_work(reals);
   std::vector<int> integer_work(integers);
   for (std::int64_t i = 0; i < problem.count; ++i) {
-    LAPACK_dsyevd(&job, &triangle, &n, problem.matrices[i], &leading, values + i * n,
+    LAPACK_dsyevd(&job, &triangle, &n, problem.matrix(i), &leading, values + i * n,
                   real_work.data(), &reals, integer_work.data(), &integers, info + i);
-    scramble_signs(problem, problem.matrices[i], values + i * n);
+    scramble_signs(problem, problem.matrix(i), values + i * n);
   }
 }
 
@@ -154,14 +156,16 @@ cusolverStatus_t cusolverDnXsyevBatched(cusolverDnHandle_t handle, cusolverDnPar
         workspaceInBytesOnHost < host_workspace_bytes) {
       return CUSOLVER_STATUS_INVALID_VALUE;
     }
-    problem.matrices.require_on_device(batchSize, "the eigensolver's A");
-    require_device_range(W, batchSize * n * sizeof(double), "the eigensolver's W");
-    require_device_range(info, batchSize * sizeof(int), "the eigensolver's info");
-    require_device_range(bufferOnDevice, workspaceInBytesOnDevice, "the eigensolver's workspace");
+    const int device = handle->device;
+    require_on_device(device, problem.matrices, batchSize * n * lda, "the eigensolver's A");
+    require_on_device(device, static_cast<double*>(W), batchSize * n, "the eigensolver's W");
+    require_on_device(device, info, batchSize, "the eigensolver's info");
+    require_on_device(device, static_cast<char*>(bufferOnDevice), workspaceInBytesOnDevice,
+                      "the eigensolver's workspace");
     std::memset(bufferOnHost, 0xff, host_workspace_bytes);
 
     // It waits for earlier work, yet its own results still need a synchronise.
-    const DeviceAccess access(handle->device);
+    const DeviceAccess access(device);
     handle->queue().finish();
     if (!is_finite(problem)) return CUSOLVER_STATUS_INTERNAL_ERROR;
     handle->submit([=] {

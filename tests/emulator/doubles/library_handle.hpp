@@ -44,23 +44,17 @@ struct LibraryHandle {
   }
 };
 
-/// Column-major matrices in device memory, `stride` elements apart.
+/// Faults unless the memory of `device` holds all `count` values.
 template <class T>
-struct Matrices {
-  T* data;
-  std::int64_t rows;
-  std::int64_t columns;
-  std::int64_t leading;
-  std::int64_t stride = 0;
-
-  bool well_formed() const { return rows >= 0 && columns >= 0 && leading >= rows && leading >= 1; }
-  T* operator[](std::int64_t index) const { return data + index * stride; }
-
-  void require_on_device(std::int64_t count, const char* what) const {
-    if (rows == 0 || columns == 0 || count == 0) return;
-    const std::int64_t elements = (count - 1) * stride + (columns - 1) * leading + rows;
-    require_device_range(data, elements * sizeof(T), what);
+void require_on_device(int device, const T* values, std::int64_t count, const char* name) {
+  if (count == 0) return;
+  const Allocation* const allocation = find_allocation(values);
+  if (allocation == nullptr || !allocation->on_device() || allocation->device != device) {
+    fault("%s is not in the memory of device %d", name, device);
   }
-};
+  if (!allocation->holds(values, count * sizeof(T))) {
+    fault("out of bounds: %s runs past the end of its allocation", name);
+  }
+}
 
 }  // namespace eigenwatch::emulator

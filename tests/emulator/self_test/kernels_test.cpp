@@ -6,6 +6,7 @@ namespace {
 
 using testing::Contains;
 using testing::Each;
+using testing::ElementsAre;
 using testing::IsNan;
 
 constexpr unsigned all_lanes = ~0U;
@@ -87,6 +88,20 @@ TEST(Warps, HalvesWithTheirOwnMasksGoTheirOwnWays) {
   const DeviceArray<unsigned> out(32);
   run(kernel, {1, 32}, out.data());
   EXPECT_THAT(out.download(), Each(0xaaaa0000 + 15 * 16 / 2));
+}
+
+TEST(Warps, ShufflesStayWithinTheirWidth) {
+  const auto kernel = +[](int* up, int* down, int* first) {
+    const int lane = threadIdx.x;
+    up[lane] = __shfl_up_sync(0xff, lane, 1, 4);
+    down[lane] = __shfl_down_sync(0xff, lane, 2, 4);
+    first[lane] = __shfl_sync(0xff, lane, 0, 4);
+  };
+  const DeviceArray<int> up(8), down(8), first(8);
+  run(kernel, {1, 8}, up.data(), down.data(), first.data());
+  EXPECT_THAT(up.download(), ElementsAre(0, 0, 1, 2, 4, 4, 5, 6));
+  EXPECT_THAT(down.download(), ElementsAre(2, 3, 2, 3, 6, 7, 6, 7));
+  EXPECT_THAT(first.download(), ElementsAre(0, 0, 0, 0, 4, 4, 4, 4));
 }
 
 TEST(Warps, AShuffleFromOutsideTheMaskIsPoison) {
