@@ -1,0 +1,75 @@
+// The row kernels that follow a projection by cuBLAS.
+#include "core/precision.hpp"
+#include "cuda/panels.cuh"
+#include "cuda/row_score.cuh"
+
+namespace eigenwatch::cuda {
+namespace {
+
+template <class Input, class Arithmetic>
+__global__ void finish_kernel(PanelStack stack, const ProjectionTask* tasks) {
+  const PanelRow row(stack);
+  if (!row.in_source()) return;
+  const ProjectionTask& task = tasks[row.panel.task];
+  const DeviceRule& rule = task.rule;
+  const Arithmetic* z = row.of<Arithmetic>(stack.projected, stack.variant.outputs);
+
+  if (task.components) {
+    const int outputs = rule.outputs;
+    Input* components = static_cast<Input*>(task.components) + row.source_row() * outputs;
+    for (int o = row.lane; o < outputs; o += warp_size) components[o] = static_cast<Input>(z[o]);
+    return;
+  }
+  const auto* variances = static_cast<const Arithmetic*>(rule.variances);
+  SquareSums<Arithmetic> sums{};
+#pragma unroll 4
+  for (int o = row.lane; o < stack.variant.outputs; o += warp_size) {
+    sums.add_component(z[o], variances[o], o < rule.leading);
+  }
+  sums = {sum_across_lanes(sums.leading), sum_across_lanes(sums.spe), sum_across_lanes(sums.minor)};
+  if (row.lane == 0) write_verdict<Input>(task, row.source_row(), sums);
+}
+
+template <class Arithmetic>
+__global__ void blame_kernel(PanelStack stack, const ProjectionTask* tasks) {
+  const PanelRow row(stack);
+  if (!row.in_source()) return;
+  const Arithmetic* pulls = row.of<Arithmetic>(stack.centred, pitch_of(stack.variant.width));
+
+  Arithmetic largest = -1;
+  int top = 0;
+  const auto consider = [&](Arithmetic size, int channel) {
+    if (size > largest || (size == largest && channel < top)) {
+      largest = size;
+      top = channel;
+    }
+  };
+  for (int c = row.lane; c < row.panel.source.channels; c += warp_size) {
+    consider(std::abs(pulls[c]), c);
+  }
+  for (int distance = 1; distance < warp_size; distance *= 2) {
+    const Arithmetic size = __shfl_xor_sync(whole_warp, largest, distance);
+    consider(size, __shfl_xor_sync(whole_warp, top, distance));
+  }
+  if (row.lane == 0) tasks[row.panel.task].top_channel[row.source_row()] = top;
+}
+
+}  // namespace
+
+cudaError_t finish_panels(const PanelStack& stack, const ProjectionTask* tasks,
+                          cudaStream_t stream) {
+  const auto kernel = with_types(stack.variant.input, stack.variant.arithmetic,
+                                 []<class Input, class Arithmetic>(Input, Arithmetic) {
+                                   return &finish_kernel<Input, Arithmetic>;
+                                 });
+  return launch(kernel, warp_per_row(stack, stream), stack, tasks);
+}
+
+cudaError_t blame_panels(const PanelStack& stack, const ProjectionTask* tasks,
+                         cudaStream_t stream) {
+  return with_type(stack.variant.arithmetic, [&]<class Arithmetic>(Arithmetic) {
+    return launch(blame_kernel<Arithmetic>, warp_per_row(stack, stream), stack, tasks);
+  });
+}
+
+}  // namespace eigenwatch::cuda

@@ -1,0 +1,43 @@
+// Kernels over a stack of panels give each row to one warp.
+#pragma once
+
+#include "cuda/panels.hpp"
+#include "cuda/rows.cuh"
+
+namespace eigenwatch::cuda {
+
+inline constexpr int panel_rows_per_block = tuning::plain_threads / warp_size;
+
+inline LaunchShape warp_per_row(const PanelStack& stack, cudaStream_t stream) {
+  const auto blocks = static_cast<unsigned>(divide_up(stack.height, panel_rows_per_block));
+  return {dim3(stack.count, blocks), tuning::plain_threads, 0, stream};
+}
+
+/// The calling warp's row.
+class PanelRow {
+ public:
+  __device__ explicit PanelRow(const PanelStack& stack)
+      : panel(stack.panels[blockIdx.x]),
+        lane(threadIdx.x % warp_size),
+        in_panel_(blockIdx.y * panel_rows_per_block + threadIdx.x / warp_size),
+        height_(stack.height) {}
+
+  __device__ bool in_stack() const { return in_panel_ < height_; }
+  __device__ bool in_source() const { return in_panel_ < panel.range.count; }
+  __device__ Index source_row() const { return panel.source_row(in_panel_); }
+
+  /// This row of one of the stack's matrices.
+  template <class T>
+  __device__ T* of(void* matrix, int pitch) const {
+    return static_cast<T*>(matrix) + (Index{blockIdx.x} * height_ + in_panel_) * pitch;
+  }
+
+  const Panel& panel;
+  const int lane;
+
+ private:
+  int in_panel_;
+  int height_;
+};
+
+}  // namespace eigenwatch::cuda

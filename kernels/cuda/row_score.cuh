@@ -1,0 +1,44 @@
+// From a row's whitened components to its entries in the outputs.
+#pragma once
+
+#include "cuda/projection.hpp"
+#include "cuda/rows.cuh"
+
+namespace eigenwatch::cuda {
+
+template <class Arithmetic>
+struct SquareSums {
+  Arithmetic leading, spe, minor;
+
+  __device__ void add_component(Arithmetic z, Arithmetic variance, bool is_leading) {
+    const Arithmetic square = z * z;
+    if (is_leading) {
+      leading += square;
+    } else {
+      spe += variance * square;
+      minor += square;
+    }
+  }
+  __device__ void add(const SquareSums& other) {
+    leading += other.leading;
+    spe += other.spe;
+    minor += other.minor;
+  }
+};
+
+template <class Input, class Arithmetic>
+__device__ void write_verdict(const ProjectionTask& task, Index row,
+                              const SquareSums<Arithmetic>& sums) {
+  const Verdict<Input> verdict =
+      judge(task.rule.verdict, sums.leading, sums.spe, sums.minor,
+            RowReader<Input>(task.rows).address(row, 0), task.rows.channel_stride);
+#pragma unroll
+  for (int s = 0; s < statistic_count; ++s) {
+    static_cast<Input*>(task.statistics[s])[row] = verdict.statistics[s];
+  }
+  if (task.alarm == nullptr) return;
+  task.alarm[row] = verdict.alarm;
+  task.top_channel[row] = verdict.top_channel;
+}
+
+}  // namespace eigenwatch::cuda
