@@ -1,0 +1,78 @@
+#include "cli/console.hpp"
+
+#include <unistd.h>
+
+#include <cstdio>
+#include <filesystem>
+
+#include "io/refuse.hpp"
+#include "io/staged_file.hpp"
+
+namespace eigenwatch::cli {
+namespace {
+
+constexpr int most_repeats = 3;
+
+/// If standard error fails too, there is nobody left to tell.
+void write_to_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
+
+}  // namespace
+
+Console::Console() : on_terminal_(::isatty(STDERR_FILENO) == 1) {}
+
+void Console::print(std::string_view results) {
+  erase_progress();
+  io::write_all(STDOUT_FILENO, results, "standard output");
+}
+
+void Console::fail(std::string_view message, ExitStatus status) {
+  tell("error", message);
+  raise_status(status);
+}
+
+void Console::note(std::string_view subject, const std::string& text) {
+  if (++note_counts_[text] <= most_repeats) tell("note", fmt::format("{}: {}", subject, text));
+}
+
+void Console::progress(std::string_view text) {
+  if (!on_terminal_) return;
+  write_to_stderr(fmt::format("\r\x1b[K{}", io::printable(text)));
+  progress_shown_ = true;
+}
+
+void Console::raise_status(ExitStatus status) { status_ = std::max(status_, status); }
+
+ExitStatus Console::finish() {
+  erase_progress();
+  for (const auto& [text, count] : note_counts_) {
+    if (count <= most_repeats) continue;
+    tell("note", fmt::format("{}: {}", io::counted(count - most_repeats, "more stream"), text));
+  }
+  return status_;
+}
+
+void Console::tell(std::string_view kind, std::string_view message) {
+  erase_progress();
+  write_to_stderr(fmt::format("{}: {}\n", kind, io::printable(message)));
+}
+
+void Console::erase_progress() {
+  if (progress_shown_) write_to_stderr("\r\x1b[K");
+  progress_shown_ = false;
+}
+
+Error current_error() {
+  try {
+    throw;
+  } catch (const Error& error) {
+    return error;
+  } catch (const std::bad_alloc&) {
+    return {Status::out_of_memory, "there is not enough memory; pass a lower --memory"};
+  } catch (const std::filesystem::filesystem_error& error) {
+    return {Status::bad_input, error.path1().native() + ": " + error.code().message()};
+  } catch (const std::exception& error) {
+    return {Status::bad_input, error.what()};
+  }
+}
+
+}  // namespace eigenwatch::cli

@@ -1,0 +1,29 @@
+// The streams that a call names: through paths, NAME=PATH, --each, --manifest and 3-D arrays.
+#pragma once
+
+#include <memory>
+
+#include "cli/console.hpp"
+#include "cli/settings.hpp"
+#include "io/npy.hpp"
+
+namespace eigenwatch::cli {
+
+/// One stream, not yet read.
+struct Input {
+  std::string name;
+  std::filesystem::path path;
+  std::vector<std::filesystem::path> parts = {};  ///< Where the path is a folder.
+  std::shared_ptr<const io::NpyArray> array = {};
+  Index index_in_array = 0;
+  Index bytes = 0;  ///< The most memory that its rows could take.
+
+  io::Recording read(const io::ReadOptions& options) const;
+  /// How messages refer to it.
+  std::string label() const;
+};
+
+/// Reports and leaves out inputs that are plainly unreadable. Throws UsageError if names clash.
+std::vector<Input> list_inputs(const Settings& settings, Console& console);
+
+}  // namespace eigenwatch::cli

@@ -1,0 +1,48 @@
+#include "cli/jobs.hpp"
+
+#include "io/refuse.hpp"
+
+namespace eigenwatch::cli {
+
+void Job::read(io::ReadOptions options) {
+  options.memory = memory;
+  recording = input->read(options);
+  add_notes(recording->notes);
+}
+
+void Job::add_notes(const std::vector<std::string>& more) {
+  for (const std::string& note : more) {
+    if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
+  }
+}
+
+bool Job::report(Console& console) const {
+  for (const std::string& note : notes) console.note(input->label(), note);
+  if (!failure) return true;
+  // Readers name the file themselves; the engine does not know it.
+  const std::string_view message = failure->what();
+  const bool names_file = message.starts_with(input->path.native() + ": ") ||
+                          message.starts_with((input->path / "").native());
+  console.fail(names_file ? std::string(message) : fmt::format("{}: {}", input->label(), message));
+  return false;
+}
+
+void Job::attempt(const std::function<void()>& step) {
+  try {
+    if (!failure) step();
+  } catch (const std::exception&) {
+    failure = current_error();
+  }
+}
+
+std::string progress_text(std::string_view verb, std::span<const Input> all, const Input& current) {
+  return fmt::format("{} stream {} of {}", verb, &current - all.data() + 1, all.size());
+}
+
+std::size_t name_width(std::span<const Input> inputs) {
+  std::size_t width = std::string_view("stream").size();
+  for (const Input& input : inputs) width = std::max(width, io::printable(input.name).size());
+  return width;
+}
+
+}  // namespace eigenwatch::cli

@@ -1,0 +1,25 @@
+#include <csignal>
+
+#include "cli/arguments.hpp"
+#include "core/parallel.hpp"
+
+int main(int count, char** arguments) {
+  using namespace eigenwatch;
+  // A closed pipe or a full quota then fails a write, which is reported, instead of killing us.
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+
+  cli::Console console;
+  try {
+    const cli::Invocation invocation = cli::parse_arguments(count, arguments, console);
+    if (invocation.command) {
+      const ThreadPool pool(invocation.settings.engine.threads);
+      pool.run([&] { invocation.command(invocation.settings, console); });
+    }
+  } catch (const cli::UsageError& error) {
+    console.fail(error.what(), cli::ExitStatus::wrong_usage);
+  } catch (const std::exception&) {
+    console.fail(cli::current_error().what());
+  }
+  return static_cast<int>(console.finish());
+}

@@ -1,0 +1,26 @@
+// Where each stream's CSV goes: into a folder, but never over an input, or to standard output.
+#pragma once
+
+#include <set>
+#include <span>
+
+#include "cli/inputs.hpp"
+
+namespace eigenwatch::cli {
+
+class Outputs {
+ public:
+  /// Makes the folder. Throws UsageError for several streams without one.
+  Outputs(const Settings& settings, std::span<const Input> inputs);
+
+  bool to_files() const { return !folder_.empty(); }
+  std::filesystem::path file_of(std::string_view stream) const;
+  /// Throws Error if the stream's file is one that this call reads.
+  void check(std::string_view stream) const;
+
+ private:
+  std::filesystem::path folder_;
+  std::set<io::FileId> inputs_;
+};
+
+}  // namespace eigenwatch::cli

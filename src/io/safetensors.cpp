@@ -1,0 +1,167 @@
+#include "io/safetensors.hpp"
+
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <bit>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "io/input_file.hpp"
+#include "io/refuse.hpp"
+#include "io/strings.hpp"
+
+namespace eigenwatch::io {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "safetensors files are little-endian");
+
+using nlohmann::json;
+
+constexpr const char* format_name = "eigenwatch";
+constexpr int format_version = 1;
+constexpr Index length_bytes = sizeof(std::uint64_t);
+constexpr Index max_header_bytes = 256 << 10;
+
+struct TypeInfo {
+  TensorType type;
+  const char* name;
+  Index bytes;
+};
+
+// Widest first: stored in this order, every tensor is aligned.
+constexpr std::array<TypeInfo, 3> types{
+    {{TensorType::f64, "F64", 8}, {TensorType::i64, "I64", 8}, {TensorType::u8, "U8", 1}}};
+
+/// Covers the contents, not their spelling in JSON, so that any safetensors library may save them.
+std::string checksum(const Archive& archive) {
+  XXH64_hash_t hash = 0;
+  const auto add = [&](std::string_view bytes) {
+    hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash);
+  };
+  for (const auto& [name, value] : archive.facts) {
+    add(name);
+    add(value);
+  }
+  for (const auto& [name, tensor] : archive.tensors) {
+    add(name);
+    add(types[static_cast<int>(tensor.type)].name);
+    add(tensor.bytes);
+  }
+  return fmt::format("xxh3:{:016x}", hash);
+}
+
+std::string read_header(const InputFile& file) {
+  const std::string start = file.read_up_to(0, length_bytes + 1);
+  if (std::ssize(start) <= length_bytes) {
+    refuse_damaged(file.path(), start.empty() ? "it is empty" : "it is cut off");
+  }
+  std::uint64_t length = 0;
+  std::memcpy(&length, start.data(), length_bytes);
+  if (start.back() != '{' || length > max_header_bytes) refuse(file.path(), "is not a model file");
+  std::string header = file.read_up_to(length_bytes, static_cast<Index>(length));
+  if (header.size() < length) refuse_damaged(file.path(), "it is cut off");
+  return header;
+}
+
+void check_format(const std::filesystem::path& file, const json& header) {
+  if (header.value("/__metadata__/format"_json_pointer, "") != format_name) {
+    refuse(file, "is a safetensors file, but not an Eigenwatch model");
+  }
+  const auto version =
+      parse_whole<int>(header.at("__metadata__").at("format_version").get<std::string>());
+  if (!version || *version < 1) refuse_damaged(file, "its format version is unreadable");
+  if (*version > format_version) refuse_newer(file, fmt::format("format version {}", *version));
+}
+
+/// `unclaimed` counts the bytes of data that no tensor has taken yet.
+Tensor read_tensor(const InputFile& file, Index data_offset, const json& entry, Index& unclaimed) {
+  const auto name = entry.at("dtype").get<std::string>();
+  const auto* const type =
+      std::find_if(types.begin(), types.end(), [&](const TypeInfo& t) { return t.name == name; });
+  const auto [begin, end] = entry.at("data_offsets").get<std::pair<Index, Index>>();
+  if (type == types.end() || begin < 0 || end < begin || (end - begin) % type->bytes != 0 ||
+      entry.at("shape") != json::array({(end - begin) / type->bytes})) {
+    refuse_damaged(file.path(), "its header contradicts itself");
+  }
+  if (end > file.size() - data_offset || end - begin > unclaimed) {
+    refuse_damaged(file.path(), "it is cut off");
+  }
+  unclaimed -= end - begin;
+  return {type->type, file.read_up_to(data_offset + begin, end - begin)};
+}
+
+Archive read_archive(const InputFile& file) {
+  const std::string text = read_header(file);
+  const json header = json::parse(text);
+  check_format(file.path(), header);
+
+  const Index data_offset = length_bytes + std::ssize(text);
+  Index unclaimed = file.size() - data_offset;
+  Archive archive;
+  for (const auto& entry : header.items()) {
+    if (entry.key() == "__metadata__") {
+      entry.value().get_to(archive.facts);
+    } else {
+      archive.tensors[entry.key()] = read_tensor(file, data_offset, entry.value(), unclaimed);
+    }
+  }
+  if (unclaimed != 0) refuse_damaged(file.path(), "it is longer than its header says");
+
+  const std::string stored = archive.facts["checksum"];
+  for (const char* own : {"format", "format_version", "checksum"}) archive.facts.erase(own);
+  if (stored != checksum(archive)) refuse_damaged(file.path(), "its checksum does not match");
+  return archive;
+}
+
+}  // namespace
+
+std::string pack(const Archive& archive) {
+  json header;
+  json& metadata = header["__metadata__"] = archive.facts;
+  metadata["format"] = format_name;
+  metadata["format_version"] = std::to_string(format_version);
+  metadata["checksum"] = checksum(archive);
+
+  std::vector<std::string_view> data;
+  Index end = 0;
+  for (const TypeInfo& type : types) {
+    for (const auto& [name, tensor] : archive.tensors) {
+      if (tensor.type != type.type) continue;
+      const Index size = std::ssize(tensor.bytes);
+      json& entry = header[name];
+      entry["dtype"] = type.name;
+      entry["shape"] = json::array({size / type.bytes});
+      entry["data_offsets"] = json::array({end, end + size});
+      data.push_back(tensor.bytes);
+      end += size;
+    }
+  }
+
+  std::string bytes = std::string(length_bytes, '\0') + header.dump();
+  bytes.append(-bytes.size() % 8, ' ');
+  const std::uint64_t length = bytes.size() - length_bytes;
+  std::memcpy(bytes.data(), &length, length_bytes);
+  bytes.reserve(bytes.size() + end);
+  for (const std::string_view tensor : data) bytes += tensor;
+  return bytes;
+}
+
+Archive unpack(const std::filesystem::path& file) {
+  try {
+    return read_archive(InputFile(file));
+  } catch (const json::exception&) {
+    refuse_damaged(file, "its header is unreadable");
+  }
+}
+
+void refuse_damaged(const std::filesystem::path& file, const std::string& cause) {
+  refuse(file, "the model is damaged: {}; restore it from a backup or fit it again", cause);
+}
+
+void refuse_newer(const std::filesystem::path& file, const std::string& novelty) {
+  refuse(file, "was written by a newer release ({}); upgrade Eigenwatch to open it", novelty);
+}
+
+}  // namespace eigenwatch::io

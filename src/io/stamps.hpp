@@ -1,0 +1,18 @@
+// Dates and times as people and loggers write them.
+#pragma once
+
+#include <string_view>
+
+namespace eigenwatch::io {
+
+/// A date, a time of day or both. No number with thousands separators or a unit is one.
+bool is_stamp(std::string_view text);
+
+/// A time of day alone, such as "18:00" or "18.00.00".
+bool is_time_of_day(std::string_view text);
+
+/// For two numbers or two dates. It is true only under every order of day, month and year that the
+/// dates allow.
+bool surely_earlier(std::string_view a, std::string_view b);
+
+}  // namespace eigenwatch::io

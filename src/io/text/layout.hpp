@@ -1,0 +1,35 @@
+// Where a text file's rows begin, and what names stand above them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "io/recording.hpp"
+#include "io/text/cells.hpp"
+#include "io/text/sample.hpp"
+
+namespace eigenwatch::io {
+
+struct Layout {
+  Index first_line = 1;            ///< The first row's.
+  Index offset = 0;                ///< The first row's, in bytes.
+  Index width = 0;                 ///< The cells in a usual row.
+  std::vector<std::string> names;  ///< At least `width`, or none without a header.
+  std::string header;              ///< Its line as written: loggers repeat it when they restart.
+  std::vector<std::string> notes;
+
+  bool is_row(std::string_view line) const {
+    return kind_of_line(line) == LineKind::content && line != header;
+  }
+};
+
+/// Throws Error where there are no rows of numbers, or the header does not fit them.
+Layout find_layout(const std::filesystem::path& file, const Sample& sample,
+                   const CellReader& reader, std::optional<Index> header_line);
+
+/// Whether the name alone shows that a column holds the time.
+bool is_time_name(std::string_view name);
+
+[[noreturn]] void refuse_open_quote(const std::filesystem::path& file, Index line);
+
+}  // namespace eigenwatch::io

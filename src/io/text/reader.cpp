@@ -1,0 +1,110 @@
+#include "io/text/reader.hpp"
+
+#include <numeric>
+
+#include "io/refuse.hpp"
+#include "io/stamps.hpp"
+#include "io/text/dialect.hpp"
+#include "io/text/survey.hpp"
+#include "io/text/table.hpp"
+
+namespace eigenwatch::io {
+namespace {
+
+using SharedFile = std::shared_ptr<const TextFile>;
+
+SharedFile open_text(const std::filesystem::path& path, const ReadOptions& options) {
+  const InputFile file(path);
+  const Sample sample(file, options.text.header_line.value_or(no_header));
+  const CellReader reader(find_dialect(path, sample, options.text), options.missing);
+  const Layout layout = find_layout(path, sample, reader, options.text.header_line);
+  ColumnSurvey survey(sample, layout, reader);
+  RowIndex index(file, layout, [&](std::span<const Line> rows) { survey.add(rows); });
+  return std::make_shared<const TextFile>(TextFile{reader, std::move(index), survey.columns()});
+}
+
+Matrix parse_all(const Stream& stream) {
+  Matrix matrix = Matrix::uninitialised(Precision::float64, stream.rows(), stream.channels());
+  stream.read({0, stream.rows()}, matrix.values.data());
+  return matrix;
+}
+
+/// Each line is a row.
+Recording read_upright(const SharedFile& file, const ReadOptions& options) {
+  const std::filesystem::path& path = file->index.path();
+  ColumnChoice choice = choose_columns(path, file->columns, options);
+  const RowRange rows = choose_rows(path, options.rows, file->index.rows());
+
+  // Without a header a channel's name is its place in the file, so every column keeps its place.
+  const bool keep_places = choice.names.empty();
+  std::vector<Index> places(file->columns.count(), TextSource::skip);
+  for (const Index column : choice.time) places[column] = TextSource::time;
+  for (Index place = 0; const Index column : choice.sensors) {
+    places[column] = keep_places ? column : place++;
+  }
+  const Index channels = keep_places ? file->columns.count() : std::ssize(choice.sensors);
+  Stream stream = Stream(std::make_shared<TextSource>(file, places, channels)).slice(rows);
+  if (stream.bytes() <= options.memory) stream = parse_all(stream);
+
+  Recording recording{
+      keep_places ? choice.pick_from(stream) : stream.with_channel_names(choice.names),
+      rows.first,
+      {},
+      std::move(choice.notes)};
+  if (!choice.time.empty()) {
+    recording.times = std::bind_front(&TextFile::read_texts, file, choice.time);
+  }
+  return recording;
+}
+
+/// Each line is a channel, which its first cell may name; the header may hold the times.
+Recording read_transposed(const SharedFile& file, const ReadOptions& options) {
+  const std::filesystem::path& path = file->index.path();
+  const Columns& columns = file->columns;
+  const RowRange lines{0, file->index.rows()};
+  if (lines.count > max_channels) refuse_channels(path, lines.count, options);
+
+  const ColumnKind first = columns.kinds[0];
+  const bool labelled = first != ColumnKind::sensor && first != ColumnKind::ramp;
+  const Index labels = labelled && columns.count() > 1 ? 1 : 0;
+  std::vector<Index> places(columns.count(), TextSource::skip);
+  std::iota(places.begin() + labels, places.end(), 0);
+  const Stream stored(std::make_shared<TextSource>(file, places, columns.count() - labels));
+  if (stored.bytes() > options.memory) {
+    refuse(path, "needs {} MiB to be transposed; raise --memory, or save it as .npy",
+           (stored.bytes() >> 20) + 1);
+  }
+  const auto matrix = std::make_shared<const Matrix>(parse_all(stored));
+  const auto* const values = static_cast<const double*>(matrix->values.data());
+
+  const bool has_names = labels > 0 && first != ColumnKind::counter;
+  Recording recording = choose_from_array(
+      path, Stream(column_major(values, matrix->columns, matrix->rows), matrix),
+      has_names ? file->read_texts({0}, lines) : std::vector<std::string>(), options);
+  const bool header_holds_times =
+      !columns.names.empty() && (is_time_name(columns.names[0]) || is_stamp(columns.names.back()));
+  if (!recording.times && header_holds_times) {
+    recording.times = [file, labels](RowRange range) {
+      const auto times = file->columns.names.begin() + labels;
+      return std::vector(times + range.first, times + range.end());
+    };
+  }
+  return recording;
+}
+
+}  // namespace
+
+Recording read_text(const std::filesystem::path& path, const ReadOptions& options) {
+  const SharedFile file = open_text(path, options);
+  Recording recording =
+      options.transpose ? read_transposed(file, options) : read_upright(file, options);
+  const std::vector<std::string>& layout_notes = file->index.layout().notes;
+  recording.notes.insert(recording.notes.begin(), layout_notes.begin(), layout_notes.end());
+  if (file->index.empty_rows() > 0) {
+    recording.notes.push_back(fmt::format("skipped {} of bare separators, not counted in `row`",
+                                          counted(file->index.empty_rows(), "line")));
+  }
+  return recording;
+}
+
+}  // namespace eigenwatch::io

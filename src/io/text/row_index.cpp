@@ -1,0 +1,110 @@
+#include "io/text/row_index.hpp"
+
+#include "io/earliest_error.hpp"
+#include "io/refuse.hpp"
+
+namespace eigenwatch::io {
+namespace {
+
+/// Small enough to stay in cache between reading and parsing.
+constexpr Index piece_bytes = 64 << 10;
+constexpr Index nowhere = -1;
+
+/// The first line that starts within `piece_bytes` after `offset`.
+Index find_line_start(const InputFile& file, Index offset) {
+  for (const Index reach : {Index{1024}, piece_bytes}) {
+    const std::string text = file.read_up_to(offset, reach + 1);
+    const std::size_t end = text.find_first_of("\r\n");
+    if (end < static_cast<std::size_t>(reach)) {
+      return offset + static_cast<Index>(end) + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
+    }
+  }
+  return nowhere;
+}
+
+/// Line starts about `piece_bytes` apart, from `first` to the end of the file.
+std::vector<Index> find_cuts(const InputFile& file, Index first) {
+  std::vector<Index> cuts((file.size() - first + piece_bytes - 1) / piece_bytes);
+  parallel_for(std::ssize(cuts), [&](Index i) {
+    cuts[i] = i == 0 ? first : find_line_start(file, first + i * piece_bytes);
+  });
+  cuts.push_back(file.size());
+  std::erase(cuts, nowhere);
+  cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
+  return cuts;
+}
+
+struct PieceCounts {
+  Index lines = 0;
+  Index rows = 0;
+  Index empty_rows = 0;
+  Index empty_rows_before_last_row = 0;
+};
+
+PieceCounts cut_into_rows(std::string_view text, Index first_line, const Layout& layout,
+                          std::vector<Line>& rows) {
+  PieceCounts counts;
+  for (LineCursor cursor(text, first_line); !cursor.done(); ++counts.lines) {
+    const Line line = cursor.next();
+    if (layout.is_row(line.text)) {
+      rows.push_back(line);
+      counts.empty_rows_before_last_row = counts.empty_rows;
+    } else {
+      counts.empty_rows += kind_of_line(line.text) == LineKind::separators;
+    }
+  }
+  counts.rows = std::ssize(rows);
+  return counts;
+}
+
+}  // namespace
+
+RowIndex::RowIndex(const InputFile& file, Layout layout, const Surveyor& survey)
+    : file_(file.ref()), layout_(std::move(layout)) {
+  const std::vector<Index> cuts = find_cuts(file, layout_.offset);
+  std::vector<PieceCounts> counts(cuts.size() - 1);
+  const auto too_long = [&](Index i) {
+    return cuts[i + 1] - cuts[i] > max_line_bytes + piece_bytes;
+  };
+  parallel_for(std::ssize(counts), [&](Index i) {
+    const std::string text =
+        file.read_up_to(cuts[i], too_long(i) ? piece_bytes : cuts[i + 1] - cuts[i]);
+    std::vector<Line> rows;
+    counts[i] = cut_into_rows(text, 0, layout_, rows);
+    survey(rows);
+  });
+
+  Index line = layout_.first_line;
+  Index row = 0;
+  Index empty_rows = 0;
+  for (Index i = 0; i < std::ssize(counts); ++i) {
+    if (too_long(i)) refuse_long_line(path(), line + counts[i].lines - 1);
+    pieces_.push_back({cuts[i], cuts[i + 1] - cuts[i], line, {row, counts[i].rows}});
+    if (counts[i].rows > 0) empty_rows_ = empty_rows + counts[i].empty_rows_before_last_row;
+    line += counts[i].lines;
+    row += counts[i].rows;
+    empty_rows += counts[i].empty_rows;
+  }
+}
+
+void RowIndex::visit(RowRange range, const Visitor& visitor) const {
+  const auto first = std::partition_point(
+      pieces_.begin(), pieces_.end(), [&](const Piece& p) { return p.rows.end() <= range.first; });
+  const auto end = std::partition_point(first, pieces_.end(),
+                                        [&](const Piece& p) { return p.rows.first < range.end(); });
+  const InputFile file(file_);
+  parallel_for_earliest_error(end - first, [&](Index i) {
+    const Piece& piece = first[i];
+    const std::string text = file.read_up_to(piece.offset, piece.bytes);
+    std::vector<Line> rows;
+    rows.reserve(piece.rows.count);
+    if (cut_into_rows(text, piece.first_line, layout_, rows).rows != piece.rows.count) {
+      refuse(path(), "changed while it was being read; run again");
+    }
+    const Index from = std::max(range.first, piece.rows.first);
+    const Index to = std::min(range.end(), piece.rows.end());
+    visitor(std::span(rows).subspan(from - piece.rows.first, to - from), from);
+  });
+}
+
+}  // namespace eigenwatch::io

@@ -1,0 +1,46 @@
+// Where the rows of a text file lie, piece by piece, so that any range can be read again and pieces
+// can be parsed side by side.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "eigenwatch/view.hpp"
+#include "io/input_file.hpp"
+#include "io/text/layout.hpp"
+
+namespace eigenwatch::io {
+
+class RowIndex {
+ public:
+  /// Gets the rows of one piece, and the number of the first. Calls come from several threads.
+  using Visitor = std::function<void(std::span<const Line> rows, Index first_row)>;
+  using Surveyor = std::function<void(std::span<const Line> rows)>;
+
+  /// Reads the whole file once, and shows every row to `survey` on the way.
+  RowIndex(const InputFile& file, Layout layout, const Surveyor& survey);
+
+  const std::filesystem::path& path() const { return file_.path; }
+  const Layout& layout() const { return layout_; }
+  Index rows() const { return pieces_.back().rows.end(); }
+  /// Lines of bare separators that have rows after them.
+  Index empty_rows() const { return empty_rows_; }
+
+  void visit(RowRange range, const Visitor& visitor) const;
+
+ private:
+  /// Whole lines.
+  struct Piece {
+    Index offset = 0;
+    Index bytes = 0;
+    Index first_line = 0;
+    RowRange rows = {};
+  };
+
+  FileRef file_;
+  Layout layout_;
+  std::vector<Piece> pieces_;
+  Index empty_rows_ = 0;
+};
+
+}  // namespace eigenwatch::io

@@ -1,0 +1,161 @@
+#include "io/text/table.hpp"
+
+#include <cmath>
+#include <set>
+
+#include "io/refuse.hpp"
+
+namespace eigenwatch::io {
+namespace {
+
+/// The text as one word of a shell command.
+std::string as_argument(std::string_view text) {
+  const bool plain = std::all_of(text.begin(), text.end(),
+                                 [](char c) { return is_letter(c) || is_digit(c) || c == '-'; });
+  return plain && text.size() < 60 ? std::string(text) : cited(text);
+}
+
+/// The characters after the decimal mark, exponent included.
+std::size_t fraction_length(std::string_view cell, char decimal) {
+  return cell.size() - std::min(cell.rfind(decimal), cell.size());
+}
+
+}  // namespace
+
+std::vector<std::string> TextFile::read_texts(const std::vector<Index>& chosen,
+                                              RowRange range) const {
+  std::vector<std::string> texts(range.count);
+  index.visit(range, [&](std::span<const Line> rows, Index first_row) {
+    auto text = texts.begin() + (first_row - range.first);
+    for (const Line& row : rows) {
+      CellCursor cursor(row.text, reader.dialect());
+      for (Index column = 0; column <= chosen.back() && !cursor.done(); ++column) {
+        const std::string_view cell = cursor.next();
+        if (column > chosen.front()) *text += ' ';
+        if (column >= chosen.front()) *text += unquote(cell);
+      }
+      ++text;
+    }
+  });
+  return texts;
+}
+
+TextSource::TextSource(std::shared_ptr<const TextFile> file, std::vector<Index> places,
+                       Index channels)
+    : file_(std::move(file)), places_(std::move(places)), channels_(channels) {
+  const std::vector<ColumnKind>& kinds = file_->columns.kinds;
+  const auto last_needed = std::find_if(kinds.rbegin(), kinds.rend(), [](ColumnKind kind) {
+    return kind != ColumnKind::empty && kind != ColumnKind::text;
+  });
+  least_cells_ = std::min<Index>(kinds.rend() - last_needed, file_->index.layout().width);
+  fills_every_channel_ = std::count_if(places_.begin(), places_.begin() + least_cells_,
+                                       [](Index place) { return place >= 0; }) == channels;
+}
+
+void TextSource::read(RowRange range, void* destination) const {
+  file_->index.visit(range, [&](std::span<const Line> rows, Index first_row) {
+    double* const begin = static_cast<double*>(destination) + (first_row - range.first) * channels_;
+    double* const end = begin + std::ssize(rows) * channels_;
+    if (!fills_every_channel_) std::fill(begin, end, NAN);
+    for (Index r = 0; r < std::ssize(rows); ++r) parse_row(rows[r], begin + r * channels_);
+    for (const double missing : file_->reader.missing_numbers()) {
+      std::replace(begin, end, missing, double{NAN});
+    }
+  });
+  if (range.count > 0 && range.end() == rows()) check_last_row();
+}
+
+void TextSource::parse_row(const Line& line, double* values) const {
+  CellCursor cursor(line.text, file_->reader.dialect());
+  Index column = 0;
+  for (; column < std::ssize(places_) && !cursor.done(); ++column) {
+    const Index place = places_[column];
+    if (place >= 0 && cursor.next_number(values[place])) continue;
+    const std::string_view cell = cursor.next();
+    if (cursor.open_quote()) refuse_open_quote(file_->index.path(), line.number);
+    if (place >= 0) values[place] = read_cell(line, column, cell);
+    if (place == time && !has_digit(cell)) read_cell(line, column, cell);
+  }
+  if (column < least_cells_) refuse_width(line);
+  while (!cursor.done()) {
+    if (kind_of_line(cursor.next()) == LineKind::content) refuse_width(line);
+  }
+}
+
+double TextSource::read_cell(const Line& line, Index column, std::string_view cell) const {
+  if (const auto value = file_->reader.value_of(cell)) return *value;
+  const Index cells = std::ssize(split(line.text, file_->reader.dialect()));
+  if (cells < least_cells_) refuse_width(line);
+  refuse(file_->index.path(), "line {}, {}: {} is not a {}; {}", line.number,
+         file_->columns.describe(column), cited(cell), places_[column] == time ? "time" : "number",
+         way_out(line, column, cell));
+}
+
+std::string TextSource::way_out(const Line& line, Index column, std::string_view cell) const {
+  if (places_[column] == time) return "remove the line, or leave it out with --rows";
+  const bool uses_point = file_->reader.dialect().decimal == '.';
+  if (parse_number(cell, uses_point ? ',' : '.')) {
+    return fmt::format("save the file without thousands separators, or pass --decimal {}",
+                       uses_point ? "comma" : "point");
+  }
+  if (file_->reader.kind_of(cell) == CellKind::garbled) {
+    return fmt::format(
+        "save plain numbers, without units or thousands separators, or pass --exclude {}", column);
+  }
+  std::string advice = fmt::format("pass --missing {} to treat it as a gap", as_argument(cell));
+  const Layout& layout = file_->index.layout();
+  if (layout.names.empty() && line.number == layout.first_line) {
+    advice += fmt::format(", or --header {} if the line names the columns", line.number);
+  }
+  return advice;
+}
+
+void TextSource::refuse_width(const Line& line) const {
+  const Index cells = std::ssize(split(line.text, file_->reader.dialect()));
+  const Index usual = file_->index.layout().width;
+  refuse(file_->index.path(), "line {} has {} where the rows have {}{}", line.number,
+         counted(cells, "cell"), usual,
+         cells < usual ? ", so it looks cut off; complete or remove it"
+                       : "; mend it, or put quotes around a cell that holds the separator");
+}
+
+/// The two faults that leave a last row of the right width: it is a total, or it stops mid-number.
+void TextSource::check_last_row() const {
+  constexpr Index compared_rows = 8;
+  const Index count = std::min(rows(), compared_rows + 1);
+  std::vector<std::string> texts(count);
+  Line last;
+  file_->index.visit({rows() - count, count}, [&](std::span<const Line> lines, Index first_row) {
+    for (Index row = first_row; const Line& line : lines) {
+      texts[row - (rows() - count)] = line.text;
+      if (++row == rows()) last = {{}, line.number, line.ended};
+    }
+  });
+  if (count < 2) return;
+
+  const Dialect dialect = file_->reader.dialect();
+  const Cells cells = split(texts.back(), dialect);
+  if (is_one_of(cells[0], {"total", "sum", "average", "mean"}) &&
+      split(texts[0], dialect)[0] != cells[0]) {
+    refuse(file_->index.path(), "line {} is a {} row, not a reading; remove it, or pass --rows :{}",
+           last.number, cited(cells[0]), rows() - 1);
+  }
+  const Index column = std::ssize(cells) - 1;
+  if (last.ended || column >= std::ssize(places_) || places_[column] < 0) return;
+
+  std::set<std::size_t> lengths_above;
+  for (Index row = 0; row < count - 1; ++row) {
+    lengths_above.insert(fraction_length(split(texts[row], dialect).back(), dialect.decimal));
+  }
+  const bool shorter = count > compared_rows && lengths_above.size() == 1 &&
+                       fraction_length(cells.back(), dialect.decimal) < *lengths_above.begin() &&
+                       file_->reader.kind_of(cells.back()) == CellKind::number;
+  if (cells.back().empty() || shorter) {
+    refuse(file_->index.path(),
+           "line {}, {}: the file stops at {}, so it looks cut off; remove the line, or add a "
+           "line end if it is whole",
+           last.number, file_->columns.describe(column), cited(cells.back()));
+  }
+}
+
+}  // namespace eigenwatch::io

@@ -1,0 +1,48 @@
+// An indexed text file, whose chosen columns are parsed on demand.
+#pragma once
+
+#include <memory>
+
+#include "io/columns.hpp"
+#include "io/text/row_index.hpp"
+
+namespace eigenwatch::io {
+
+struct TextFile {
+  CellReader reader;
+  RowIndex index;
+  Columns columns;
+
+  /// The cells of neighbouring columns as written, joined by a space; one string per row.
+  std::vector<std::string> read_texts(const std::vector<Index>& chosen, RowRange range) const;
+};
+
+/// Every row is checked as it is parsed; a fault throws an Error that names its line and column.
+class TextSource : public RowSource {
+ public:
+  /// Where a column's values go in a parsed row, or one of these.
+  enum : Index { skip = -1, time = -2 };
+
+  /// `places` has one entry per column of the file.
+  TextSource(std::shared_ptr<const TextFile> file, std::vector<Index> places, Index channels);
+
+  Index rows() const override { return file_->index.rows(); }
+  Index channels() const override { return channels_; }
+  Precision precision() const override { return Precision::float64; }
+  void read(RowRange range, void* destination) const override;
+
+ private:
+  void parse_row(const Line& line, double* values) const;
+  double read_cell(const Line& line, Index column, std::string_view cell) const;
+  std::string way_out(const Line& line, Index column, std::string_view cell) const;
+  void check_last_row() const;
+  [[noreturn]] void refuse_width(const Line& line) const;
+
+  std::shared_ptr<const TextFile> file_;
+  std::vector<Index> places_;
+  Index channels_;
+  Index least_cells_;  // A row may leave out the empty cells and notes at its end.
+  bool fills_every_channel_;
+};
+
+}  // namespace eigenwatch::io
