@@ -30,6 +30,9 @@ std::shared_ptr<void> allocate(Index bytes);
 template <class T>
 class Array {
  public:
+  using value_type = T;
+  using const_iterator = const T*;
+
   Array() = default;
   /// The elements start uninitialised.
   explicit Array(Index size) : storage_(allocate(size * Index{sizeof(T)})), size_(size) {}

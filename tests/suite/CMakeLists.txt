@@ -1,0 +1,25 @@
+# One suite for the CPU, the emulator and a real device.
+add_library(eigenwatch_suite OBJECT
+  ../support/on_device.cpp
+  ../support/reference.cpp
+  ../support/table.cpp
+  cpu_test.cpp
+  engine_test.cpp
+  hard_inputs_test.cpp
+  limits_test.cpp
+  main.cpp
+  properties_test.cpp
+  reference_test.cpp)
+target_link_libraries(eigenwatch_suite PUBLIC eigenwatch_testing hwy::hwy rapidcheck)
+
+add_executable(eigenwatch_tests)
+target_link_libraries(eigenwatch_tests PRIVATE eigenwatch_suite eigenwatch_core eigenwatch_cuda)
+if(EIGENWATCH_HAS_CUDA)
+  target_link_libraries(eigenwatch_tests PRIVATE eigenwatch_cuda_tests)
+endif()
+
+add_test(NAME suite COMMAND eigenwatch_tests --gtest_brief=1)
+if(NOT EIGENWATCH_SANITIZE)
+  add_test(NAME suite_without_simd COMMAND eigenwatch_tests --gtest_brief=1 --gtest_filter=*/cpu:Cpu.*)
+  set_tests_properties(suite_without_simd PROPERTIES ENVIRONMENT EIGENWATCH_TEST_NO_SIMD=1)
+endif()

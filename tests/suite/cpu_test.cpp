@@ -1,0 +1,86 @@
+// What only the CPU promises, and its own selection and eigensolver.
+#include <cmath>
+
+#include "backend/cpu/eigen.hpp"
+#include "cpu/kernels.hpp"
+#include "support/on_device.hpp"
+#include "support/reference.hpp"
+
+namespace eigenwatch::test {
+namespace {
+
+TEST(Cpu, BitsDoNotDependOnThreadsOrOtherStreams) {
+  const Stream stream = sensors(100'000, 9, 1).stream(Precision::float32);
+  const Model alone = Engine({.device = "cpu", .threads = 1}).fit(stream)[0].value();
+  EXPECT_EQ(Engine({.device = "cpu"}).fit({sensors(900, 70, 2).stream(), stream})[1].value(),
+            alone);
+}
+
+TEST(Cpu, QuantilesEqualThoseOfASort) {
+  for (Index count = 1; count < 3000; count += 1 + count / 3) {
+    for (const double step : {1e-6, 1.0}) {  // The coarse step gives many ties.
+      std::vector<float> values;
+      std::vector<double> numbers;
+      for (const double draw : normal(count, 1, count).values) {
+        values.push_back(static_cast<float>(std::round(draw / step)));
+        numbers.push_back(values.back());
+        if (draw > 1) values.push_back(NAN);
+      }
+      for (const double probability : {0.0, 0.1, 0.5, 0.9, 0.99, 1.0}) {
+        const double right = reference::quantile(numbers, probability);
+        ASSERT_NEAR(
+            cpu::quantile(values.data(), Precision::float32, std::ssize(values), probability),
+            right, 1e-6);
+        ASSERT_NEAR(cpu::quantile(numbers.data(), Precision::float64, count, probability), right,
+                    1e-6);
+      }
+    }
+  }
+  EXPECT_TRUE(std::isnan(cpu::quantile(nullptr, Precision::float32, 0, 0.5)));
+}
+
+void expect_solved(const Table& matrix) {
+  const Index n = matrix.rows;
+  const Spectrum got = cpu::solve({matrix.values.data(), std::vector<double>(n, 1.0)});
+  ASSERT_EQ(std::ssize(got.values), n);
+  EXPECT_TRUE(std::is_sorted(got.values.rbegin(), got.values.rend()));
+  const Table rebuilt(n, n, [&](Index i, Index j) {
+    double sum = 0;
+    for (Index k = 0; k < n; ++k)
+      sum += got.vectors[k * n + i] * got.values[k] * got.vectors[k * n + j];
+    return sum;
+  });
+  const Table products(n, n, [&](Index a, Index b) {
+    double sum = a == b ? -1 : 0;
+    for (Index c = 0; c < n; ++c) sum += got.vectors[a * n + c] * got.vectors[b * n + c];
+    return sum;
+  });
+  EXPECT_TRUE(near(rebuilt.values, matrix.values,
+                   1e-13 * std::max(got.values.front(), -got.values.back())));
+  EXPECT_TRUE(near(products.values, std::vector<double>(n * n), 1e-13));
+}
+
+TEST(Cpu, EigensolverHandlesDegenerateAndGradedMatrices) {
+  for (const Index n : {1, 2, 3, 7, 8, 9, 21, 64, 97}) {
+    SCOPED_TRACE(n);
+    const Table draws = normal(n, n, n);
+    const auto symmetric = [&](Index i, Index j) { return draws(i, j) + draws(j, i); };
+    const std::function<double(Index, Index)> kinds[] = {
+        symmetric,
+        [](Index, Index) { return 0.0; },
+        [](Index, Index) { return 1.0; },
+        [](Index i, Index j) { return i == j ? 1.0 : 0.0; },
+        [](Index i, Index j) { return 1.0 / static_cast<double>(i + j + 1); },
+        [&](Index i, Index j) {
+          return i == j ? std::abs(i - n / 2) : std::abs(i - j) == 1;
+        },  // Wilkinson's.
+        [&](Index i, Index j) { return i / 3 == j / 3 ? symmetric(i % 3 % n, j % 3 % n) : 0; },
+        [&](Index i, Index j) { return symmetric(i, j) * std::pow(0.1, i + j); },
+        [&](Index i, Index j) { return symmetric(i, j) * std::pow(10.0, i + j); },
+        [&](Index i, Index j) { return symmetric(i, j) * 1e-200; }};
+    for (const auto& kind : kinds) expect_solved(Table(n, n, kind));
+  }
+}
+
+}  // namespace
+}  // namespace eigenwatch::test
