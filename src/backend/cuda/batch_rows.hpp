@@ -1,0 +1,62 @@
+// Where a batch's rows are, and how a step gets to see them on the device.
+//
+// A stream in device memory is used in place. Those on the host that fit the lane's budget are
+// uploaded once, for all steps. The others are paged through in every step.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <vector>
+
+#include "backend/cuda/lane.hpp"
+#include "backend/jobs.hpp"
+#include "eigenwatch/stream.hpp"
+
+namespace eigenwatch::cuda {
+
+/// The rows of a job, and the scratch memory that it takes to work on them.
+struct Demand {
+  Rows rows;
+  Index bytes_per_piece = 0;
+  Index bytes_per_row = 0;
+};
+
+/// Some of a job's rows, at least one, in device memory.
+struct Piece {
+  Index job;
+  Index first;  ///< Counted from the first of the job's rows.
+  View rows;
+};
+
+/// The pieces that fit the budget together.
+using Wave = std::span<const Piece>;
+
+inline Index row_bytes(const View& view) { return view.channels * bytes_per_value(view.precision); }
+
+class BatchRows {
+ public:
+  /// Starts the upload. The rows stay in the lane's arena.
+  BatchRows(Lane& lane, std::span<const Stream> streams);
+
+  /// Has no data where the stream is paged.
+  const View& view(Index stream) const { return views_[stream]; }
+
+  /// Shows every row of every job to `work`, in order. What it takes from the arena lasts one wave.
+  void for_each_wave(std::span<const Demand> jobs, const std::function<void(Wave)>& work);
+
+  /// As Backend::sample.
+  std::vector<Index> sample(std::span<const SampleJob> jobs);
+
+ private:
+  bool paged(Index stream) const { return views_[stream].memory == Memory::host; }
+  std::vector<View> upload(std::span<const Rows> wanted);
+  void page_in(std::span<const Demand> jobs, std::span<Piece> pieces);
+  void gather_on_device(std::span<const SampleJob> jobs, std::span<View> samples);
+  void gather_from_host(std::span<const SampleJob> jobs, std::span<View> samples);
+
+  Lane& lane_;
+  std::span<const Stream> streams_;
+  std::vector<View> views_;
+};
+
+}  // namespace eigenwatch::cuda

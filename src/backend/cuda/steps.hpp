@@ -1,0 +1,20 @@
+// The steps of Backend, each on a lane whose device is current.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "backend/cuda/batch_rows.hpp"
+#include "backend/cuda/lane.hpp"
+#include "backend/jobs.hpp"
+
+namespace eigenwatch::cuda {
+
+std::vector<Moments> moments_step(Lane& lane, BatchRows& rows, std::span<const MomentsJob> jobs);
+std::vector<Spectrum> eigen_step(Lane& lane, std::span<const EigenJob> jobs);
+void project_step(Lane& lane, BatchRows& rows, std::span<const ProjectJob> jobs);
+void score_step(Lane& lane, BatchRows& rows, std::span<const ScoreJob> jobs);
+std::vector<std::vector<PerStatistic>> quantiles_step(Lane& lane, BatchRows& rows,
+                                                      std::span<const QuantileJob> jobs);
+
+}  // namespace eigenwatch::cuda
