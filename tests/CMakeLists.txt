@@ -8,6 +8,7 @@ target_link_libraries(eigenwatch_testing INTERFACE eigenwatch_internal GTest::gm
 target_compile_options(eigenwatch_testing INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O1>)
 
 add_subdirectory(suite)
+add_subdirectory(cuda)
 add_subdirectory(emulator)
 add_subdirectory(io)
 add_subdirectory(cli)

@@ -1,0 +1,197 @@
+#include "cuda/every_step.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "backend/cpu/cpu.hpp"
+#include "support/on_device.hpp"
+
+namespace eigenwatch::test {
+namespace {
+
+Precision arithmetic_of(Index stream) {
+  return stream / 2 % 2 == 0 ? Precision::float32 : Precision::float64;
+}
+
+/// Arbitrary weights, with a limit that many rows pass and a fixed channel that a few leave.
+ScoreRule rule_for(Index channels, Precision arithmetic) {
+  const Index outputs = channels - channels / 8;
+  ScoreRule rule;
+  rule.whitening = {std::vector(channels, 100.1), normal(outputs, channels, 1).values, outputs,
+                    arithmetic};
+  rule.leading = outputs / 3;
+  for (Index o = 0; o < outputs; ++o) rule.variances.push_back(1.0 / (1 + o));
+  for (Index c = 0; c < channels; ++c) rule.blame_scale.push_back(c == 2 ? 0 : 1 + 0.01 * c);
+  rule.fixed = {{static_cast<std::int32_t>(channels / 2), 100, 2.5}};
+  rule.limit = static_cast<double>(outputs * channels);
+  return rule;
+}
+
+class Run {
+ public:
+  Run(Backend& backend, std::span<const Stream> streams) : backend_(backend), streams_(streams) {
+    for (Index s = 0; s < std::ssize(streams); ++s) {
+      const Index skipped = streams[s].rows() / 7;
+      rows_.push_back({s, {skipped, streams[s].rows() - skipped}});
+      rules_.push_back(rule_for(streams[s].channels(), arithmetic_of(s)));
+    }
+  }
+
+  Answers all() {
+    eigen(moments("moments", rows_));
+    moments("sample", sample());
+    project();
+    score();
+    quantiles();
+    return answers_;
+  }
+
+ private:
+  std::vector<double>& answer(const std::string& what, std::size_t stream) {
+    return answers_[what + " of stream " + std::to_string(stream)];
+  }
+
+  std::vector<Moments> moments(const std::string& name, std::span<const Rows> wanted) {
+    std::vector<MomentsJob> jobs;
+    for (const Rows& rows : wanted) jobs.push_back({rows, arithmetic_of(std::ssize(jobs))});
+    std::vector<Moments> found = backend_.moments(jobs);
+    for (std::size_t s = 0; s < found.size(); ++s) {
+      answer(name + ": count", s) = {static_cast<double>(found[s].count)};
+      answer(name + ": mean", s) = found[s].mean;
+      answer(name + ": scatter", s) = found[s].scatter;
+    }
+    return found;
+  }
+
+  void eigen(std::span<const Moments> moments) {
+    std::vector<EigenJob> jobs;
+    for (const Moments& of : moments) {
+      jobs.push_back({of.scatter.data(), {}});
+      for (Index c = 0; c < of.channels(); ++c) jobs.back().weights.push_back((c + 1) % 5 * 0.1);
+    }
+    const std::vector<Spectrum> spectra = backend_.eigen(jobs);
+    for (std::size_t s = 0; s < spectra.size(); ++s) {
+      const auto& [values, vectors] = spectra[s];
+      answer("eigenvalues", s) = values;
+      // The first row of the matrix that they rebuild does not depend on their signs.
+      std::vector<double>& rebuilt = answer("eigenvectors", s);
+      const std::size_t size = values.size();
+      rebuilt.resize(size);
+      for (std::size_t e = 0; e < size * size; ++e) {
+        rebuilt[e % size] += values[e / size] * vectors[e / size * size] * vectors[e];
+      }
+    }
+  }
+
+  std::vector<Rows> sample() {
+    std::vector<SampleJob> jobs;
+    for (const Rows& rows : rows_) {
+      jobs.push_back({rows.stream, {}});
+      for (Index row = 0; row < rows.range.end(); ++row) {
+        if (row % 5 < 2) jobs.back().rows.push_back(row);
+      }
+    }
+    std::vector<Rows> samples;
+    for (const Index stream : backend_.sample(jobs)) {
+      samples.push_back({stream, {0, std::ssize(jobs[samples.size()].rows)}});
+    }
+    return samples;
+  }
+
+  void project() {
+    std::vector<Values> outputs;
+    std::vector<ProjectJob> jobs;
+    for (const Rows& rows : rows_) {
+      const Projection& projection = rules_[rows.stream].whitening;
+      outputs.emplace_back(streams_[rows.stream].precision(),
+                           rows.range.count * projection.outputs);
+      jobs.push_back({rows, &projection, outputs.back().data()});
+    }
+    backend_.project(jobs);
+    for (std::size_t s = 0; s < jobs.size(); ++s) answer("components", s) = to_vector(outputs[s]);
+  }
+
+  void score() {
+    struct Outputs {
+      std::array<Values, statistic_count> statistics;
+      Array<std::uint8_t> alarm;
+      Array<std::int32_t> top_channel;
+    };
+    std::vector<Outputs> outputs;
+    std::vector<ScoreJob> jobs;
+    for (const Rows& rows : rows_) {
+      const Index count = rows.range.count;
+      Outputs out{{}, Array<std::uint8_t>(count), Array<std::int32_t>(count)};
+      jobs.push_back({rows, &rules_[rows.stream], {}, out.alarm.data(), out.top_channel.data()});
+      for (int k = 0; k < statistic_count; ++k) {
+        out.statistics[k] = Values(streams_[rows.stream].precision(), count);
+        jobs.back().statistics[k] = out.statistics[k].data();
+      }
+      outputs.push_back(out);
+    }
+    backend_.score(jobs);
+    for (std::size_t s = 0; s < jobs.size(); ++s) {
+      const auto& [statistics, alarm, top_channel] = outputs[s];
+      for (int k = 0; k < statistic_count; ++k) {
+        answer("statistic " + std::to_string(k), s) = to_vector(statistics[k]);
+      }
+      answer("alarms", s).assign(alarm.begin(), alarm.end());
+      answer("top channels", s).assign(top_channel.begin(), top_channel.end());
+    }
+  }
+
+  void quantiles() {
+    std::vector<QuantileJob> jobs;
+    for (const Rows& rows : rows_) {
+      const RowRange all{0, rows.range.count};
+      const RowRange middle{all.count / 3, all.count / 2};
+      const RowRange last{all.count - 1, 1};
+      jobs.push_back(
+          {rows, &rules_[rows.stream], {{all, 0.99}, {middle, 0.9}, {all, 0}, {last, 1}, {{}, 1}}});
+    }
+    const auto found = backend_.quantiles(jobs);
+    for (std::size_t s = 0; s < jobs.size(); ++s) {
+      std::vector<double>& flat = answer("quantiles", s);
+      for (const PerStatistic& each : found[s]) flat.insert(flat.end(), each.begin(), each.end());
+    }
+  }
+
+  Backend& backend_;
+  std::span<const Stream> streams_;
+  std::vector<Rows> rows_;
+  std::vector<ScoreRule> rules_;
+  Answers answers_;
+};
+
+}  // namespace
+
+Answers every_step(Device& device, std::span<const Stream> streams) {
+  return Run(*device.open(streams), streams).all();
+}
+
+Answers every_step_on_cpu(std::span<const Stream> streams) {
+  return Run(*cpu::open(streams), streams).all();
+}
+
+testing::AssertionResult agree(const Answers& got, const Answers& right, double tolerance) {
+  for (const auto& [name, expected] : right) {
+    const std::vector<double>& values = got.at(name);
+    if (values.size() != expected.size())
+      return testing::AssertionFailure() << "length of " << name;
+    double largest = 0;
+    for (const double value : expected) {
+      if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
+    }
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (std::isfinite(expected[i]) ? std::abs(values[i] - expected[i]) <= tolerance * largest
+                                     : !std::isfinite(values[i])) {
+        continue;
+      }
+      return testing::AssertionFailure()
+             << name << ", entry " << i << ": " << values[i] << " instead of " << expected[i];
+    }
+  }
+  return testing::AssertionSuccess();
+}
+
+}  // namespace eigenwatch::test
