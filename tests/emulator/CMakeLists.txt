@@ -49,25 +49,19 @@ target_link_libraries(eigenwatch_emulator_self_tests PRIVATE
 add_test(NAME emulator.self_tests COMMAND eigenwatch_emulator_self_tests)
 
 include(${PROJECT_SOURCE_DIR}/src/backend/cuda/sources.cmake)
-include(${PROJECT_SOURCE_DIR}/tests/cuda/emulated/sources.cmake OPTIONAL)
-if(NOT EIGENWATCH_CUDA_KERNEL_SOURCES)
-  return()
-endif()
+include(${PROJECT_SOURCE_DIR}/tests/cuda/emulated/sources.cmake)
 
 set_source_files_properties(${EIGENWATCH_CUDA_KERNEL_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(eigenwatch_cuda_emulated OBJECT
             ${EIGENWATCH_CUDA_HOST_SOURCES} ${EIGENWATCH_CUDA_KERNEL_SOURCES})
-target_link_libraries(eigenwatch_cuda_emulated PRIVATE eigenwatch_emulator fmt::fmt TBB::tbb)
+target_link_libraries(eigenwatch_cuda_emulated PRIVATE eigenwatch_emulator)
 if(NOT EIGENWATCH_SANITIZE)
   target_compile_options(eigenwatch_cuda_emulated PRIVATE -O2)
 endif()
 
-if(NOT TARGET eigenwatch_suite)
-  return()
-endif()
 add_executable(eigenwatch_emulator_tests ${EIGENWATCH_EMULATED_TEST_SOURCES})
 target_link_libraries(eigenwatch_emulator_tests PRIVATE
-                      eigenwatch_suite $<TARGET_NAME_IF_EXISTS:eigenwatch_cuda_tests> eigenwatch_core
+                      eigenwatch_suite eigenwatch_cuda_tests eigenwatch_core
                       eigenwatch_cuda_emulated eigenwatch_emulator eigenwatch_testing)
 
 set(schedules late)
@@ -75,7 +69,8 @@ if(NOT EIGENWATCH_SANITIZE)
   list(APPEND schedules even_eager odd_eager)
 endif()
 foreach(schedule IN LISTS schedules)
-  add_test(NAME emulator.${schedule} COMMAND eigenwatch_emulator_tests --gtest_brief=1)
+  add_test(NAME emulator.${schedule}
+           COMMAND eigenwatch_emulator_tests --gtest_brief=1 --gtest_filter=-Cpu.*)
   set(environment EIGENWATCH_EMULATOR_SCHEDULE=${schedule} EIGENWATCH_TEST_DEVICE=cuda
                   EIGENWATCH_REQUIRE_CUDA=1)
   set_tests_properties(emulator.${schedule} PROPERTIES ENVIRONMENT "${environment}")

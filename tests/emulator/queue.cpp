@@ -26,8 +26,8 @@ State& state() {
   return instance;
 }
 
-Queue* add_queue(Queue::Kind kind, int number) {
-  return state().queues.emplace_back(std::make_shared<Queue>(current_device(), kind, number)).get();
+Queue* add_queue(int number) {
+  return state().queues.emplace_back(std::make_shared<Queue>(current_device(), number)).get();
 }
 
 }  // namespace
@@ -37,7 +37,6 @@ void Mark::reach() const {
 }
 
 void Queue::submit(std::function<void()> work) {
-  join_implicit_predecessors();
   pending_.push_back(std::move(work));
   if (eager()) finish();
 }
@@ -57,30 +56,14 @@ void Queue::run_until(std::int64_t position) {
   }
 }
 
-void Queue::finish() {
-  join_implicit_predecessors();
-  end().reach();
-}
-
-// The default stream and the blocking streams of one device wait for each other.
-void Queue::join_implicit_predecessors() {
-  if (kind_ == Kind::non_blocking) return;
-  const Kind partner = kind_ == Kind::blocking ? Kind::default_stream : Kind::blocking;
-  for (const auto& other : state().queues) {
-    if (other->device_ == device_ && other->kind_ == partner && !other->pending_.empty()) {
-      wait_for(other->end());
-    }
-  }
-}
-
 bool Queue::eager() const {
   return machine().schedule == (number_ % 2 == 0 ? Schedule::even_eager : Schedule::odd_eager);
 }
 
-cudaStream_t create_stream(Queue::Kind kind) {
+cudaStream_t create_stream() {
   thread_local int created = 0;
   auto* const stream = new CUstream_st;
-  state().streams.emplace(stream, add_queue(kind, created++));
+  state().streams.emplace(stream, add_queue(created++));
   return stream;
 }
 
@@ -93,9 +76,9 @@ void destroy_stream(cudaStream_t stream) {
 }
 
 Queue& queue_of(cudaStream_t stream) {
-  if (stream == nullptr || stream == cudaStreamLegacy) {
+  if (stream == nullptr) {
     Queue*& queue = state().default_streams[current_device()];
-    if (queue == nullptr) queue = add_queue(Queue::Kind::default_stream, 0);
+    if (queue == nullptr) queue = add_queue(0);
     return *queue;
   }
   const auto found = state().streams.find(stream);

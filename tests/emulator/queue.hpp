@@ -24,9 +24,7 @@ struct Mark {
 
 class Queue : public std::enable_shared_from_this<Queue> {
  public:
-  enum class Kind { default_stream, blocking, non_blocking };
-
-  Queue(int device, Kind kind, int number) : device_(device), kind_(kind), number_(number) {}
+  Queue(int device, int number) : device_(device), number_(number) {}
 
   int device() const { return device_; }
   Mark end() { return {shared_from_this(), done_ + std::ssize(pending_)}; }
@@ -34,21 +32,19 @@ class Queue : public std::enable_shared_from_this<Queue> {
   void submit(std::function<void()> work);
   void wait_for(const Mark& mark);
   void run_until(std::int64_t position);
-  void finish();
+  void finish() { end().reach(); }
 
  private:
-  void join_implicit_predecessors();
   bool eager() const;
 
   int device_;
-  Kind kind_;
   int number_;
   std::int64_t done_ = 0;
   std::deque<std::function<void()>> pending_;
 };
 
 /// On the current device.
-cudaStream_t create_stream(Queue::Kind kind);
+cudaStream_t create_stream();
 void destroy_stream(cudaStream_t stream);
 
 /// The null stream is the current device's default one. Faults on a stream that was destroyed.

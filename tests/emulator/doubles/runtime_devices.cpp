@@ -21,11 +21,6 @@ cudaDeviceProp properties() {
   device.totalGlobalMem = machine().memory;
   device.major = machine().compute_capability / 10;
   device.minor = machine().compute_capability % 10;
-  device.multiProcessorCount = 4;
-  device.warpSize = 32;
-  device.maxThreadsPerBlock = 1024;
-  device.sharedMemPerBlock = 48 << 10;
-  device.sharedMemPerBlockOptin = shared_memory_capacity();
   return device;
 }
 
@@ -34,10 +29,6 @@ int attribute(cudaDeviceAttr which) {
   switch (which) {
     case cudaDevAttrComputeCapabilityMajor:
       return device.major;
-    case cudaDevAttrComputeCapabilityMinor:
-      return device.minor;
-    case cudaDevAttrMultiProcessorCount:
-      return device.multiProcessorCount;
     case cudaDevAttrMaxSharedMemoryPerBlockOptin:
       return shared_memory_capacity();
     case cudaDevAttrSingleToDoublePrecisionPerfRatio:

@@ -1,4 +1,4 @@
-// The CUDA runtime's functions that allocate, copy and fill memory.
+// The CUDA runtime's functions that allocate and copy memory.
 #include <cuda_runtime_api.h>
 
 #include <cstring>
@@ -13,33 +13,14 @@ using namespace eigenwatch::emulator;
 
 namespace {
 
-struct Copy {
-  void* to;
-  std::size_t to_pitch;
-  const void* from;
-  std::size_t from_pitch;
-  std::size_t width;
-  std::size_t height;
-
-  void run() const {
-    for (std::size_t row = 0; row < height; ++row) {
-      std::memcpy(static_cast<std::byte*>(to) + row * to_pitch,
-                  static_cast<const std::byte*>(from) + row * from_pitch, width);
-    }
-  }
-};
-
 /// One end of a copy.
 class End {
  public:
-  End(const void* pointer, std::size_t pitch, const Copy& copy) {
-    constexpr std::size_t max_pitch = 0x7fff'ffff;
+  End(const void* pointer, std::size_t bytes) {
     const Allocation* const allocation = find_allocation(pointer);
     pageable_ = allocation == nullptr;
+    valid_ = pageable_ ? pointer != nullptr : allocation->holds(pointer, bytes);
     if (!pageable_ && allocation->on_device()) device_ = allocation->device;
-    valid_ = pointer != nullptr && pitch >= copy.width &&
-             (copy.height == 1 || pitch <= max_pitch) &&
-             (pageable_ || allocation->holds(pointer, (copy.height - 1) * pitch + copy.width));
   }
 
   bool valid() const { return valid_; }
@@ -52,8 +33,8 @@ class End {
   }
 
  private:
-  bool valid_;
   bool pageable_;
+  bool valid_;
   std::optional<int> device_;
 };
 
@@ -64,24 +45,20 @@ cudaMemcpyKind direction(const End& from, const End& to) {
 
 // The driver reaches pageable memory only during the call: such a source is staged at once, and
 // such a destination makes the call wait. Pinned memory is touched when the stream gets to it.
-cudaError_t submit_copy(Copy copy, cudaMemcpyKind kind, Queue& queue) {
-  if (copy.width == 0 || copy.height == 0) return cudaSuccess;
-  const End from(copy.from, copy.from_pitch, copy);
-  const End to(copy.to, copy.to_pitch, copy);
+cudaError_t submit_copy(void* destination, const void* source, std::size_t bytes,
+                        cudaMemcpyKind kind, Queue& queue) {
+  if (bytes == 0) return cudaSuccess;
+  const End from(source, bytes);
+  const End to(destination, bytes);
   if (!from.valid() || !to.valid()) return cudaErrorInvalidValue;
   if (kind != cudaMemcpyDefault && kind != direction(from, to)) return cudaErrorInvalidValue;
 
-  const auto staged = std::make_shared<std::vector<std::byte>>();
-  if (from.pageable()) {
-    staged->resize(copy.width * copy.height);
-    Copy{staged->data(), copy.width, copy.from, copy.from_pitch, copy.width, copy.height}.run();
-    copy.from = staged->data();
-    copy.from_pitch = copy.width;
-  }
-  queue.submit([copy, from, to, staged] {
-    const auto source = from.open();
-    const auto destination = to.open();
-    copy.run();
+  std::vector<std::byte> staged(from.pageable() ? bytes : 0);
+  if (from.pageable()) std::memcpy(staged.data(), source, bytes);
+  queue.submit([=, staged = std::move(staged)] {
+    const auto source_access = from.open();
+    const auto destination_access = to.open();
+    std::memcpy(destination, from.pageable() ? staged.data() : source, bytes);
   });
   if (to.pageable()) queue.finish();
   return cudaSuccess;
@@ -117,10 +94,6 @@ cudaError_t cudaMallocHost(void** ptr, std::size_t size) {
   return allocate_call(cudaMemoryTypeHost, ptr, size);
 }
 
-cudaError_t cudaHostAlloc(void** pHost, std::size_t size, unsigned /*flags*/) {
-  return allocate_call(cudaMemoryTypeHost, pHost, size);
-}
-
 cudaError_t cudaFree(void* devPtr) { return free_call(cudaMemoryTypeDevice, devPtr); }
 cudaError_t cudaFreeHost(void* ptr) { return free_call(cudaMemoryTypeHost, ptr); }
 
@@ -143,17 +116,9 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes* attributes, const vo
   });
 }
 
-cudaError_t cudaMemcpy2DAsync(void* dst, std::size_t dpitch, const void* src, std::size_t spitch,
-                              std::size_t width, std::size_t height, cudaMemcpyKind kind,
-                              cudaStream_t stream) {
-  return runtime_call([&] {
-    return submit_copy({dst, dpitch, src, spitch, width, height}, kind, queue_of(stream));
-  });
-}
-
 cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-  return cudaMemcpy2DAsync(dst, count, src, count, count, 1, kind, stream);
+  return runtime_call([&] { return submit_copy(dst, src, count, kind, queue_of(stream)); });
 }
 
 // Despite its name, this may return before data from pageable or device memory has reached the
@@ -161,20 +126,10 @@ cudaError_t cudaMemcpyAsync(void* dst, const void* src, std::size_t count, cudaM
 cudaError_t cudaMemcpy(void* dst, const void* src, std::size_t count, cudaMemcpyKind kind) {
   return runtime_call([&] {
     Queue& queue = queue_of(nullptr);
-    const cudaError_t error = submit_copy({dst, count, src, count, count, 1}, kind, queue);
+    const cudaError_t error = submit_copy(dst, src, count, kind, queue);
     for (const Allocation* const end : {find_allocation(src), find_allocation(dst)}) {
       if (end != nullptr && !end->on_device()) queue.finish();
     }
     return error;
-  });
-}
-
-cudaError_t cudaMemsetAsync(void* devPtr, int value, std::size_t count, cudaStream_t stream) {
-  return runtime_call([&] {
-    if (count == 0) return cudaSuccess;
-    const Allocation* const allocation = find_allocation(devPtr);
-    if (allocation == nullptr || !allocation->holds(devPtr, count)) return cudaErrorInvalidValue;
-    queue_of(stream).submit([=] { std::memset(devPtr, value, count); });
-    return cudaSuccess;
   });
 }

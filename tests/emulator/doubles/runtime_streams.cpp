@@ -1,6 +1,7 @@
 // The CUDA runtime's functions for streams and events.
 #include <cuda_runtime_api.h>
 
+#include "emulator/fault.hpp"
 #include "emulator/machine.hpp"
 #include "emulator/queue.hpp"
 
@@ -14,8 +15,8 @@ struct CUevent_st {
 
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t* pStream, unsigned flags) {
   return runtime_call([&] {
-    const bool blocking = (flags & cudaStreamNonBlocking) == 0;
-    *pStream = create_stream(blocking ? Queue::Kind::blocking : Queue::Kind::non_blocking);
+    if (flags != cudaStreamNonBlocking) fault("only non-blocking streams are emulated");
+    *pStream = create_stream();
     return cudaSuccess;
   });
 }
@@ -53,7 +54,6 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   return runtime_call([&] {
     Queue& queue = queue_of(stream);
     if (queue.device() != event->device) return cudaErrorInvalidResourceHandle;
-    queue.submit([] {});  // Like any work, a record follows what the stream implicitly waits for.
     event->mark = queue.end();
     return cudaSuccess;
   });
