@@ -50,10 +50,9 @@ inline auto make_event() {
 }
 
 inline auto make_pinned(float value) {
-  float* pinned = nullptr;
+  void* pinned = nullptr;
   EXPECT_CUDA(cudaMallocHost(&pinned, sizeof value));
-  *pinned = value;
-  return std::unique_ptr<float, decltype(&cudaFreeHost)>(pinned, cudaFreeHost);
+  return std::unique_ptr<float, decltype(&cudaFreeHost)>(new (pinned) float(value), cudaFreeHost);
 }
 
 inline __global__ void fill(float* values, float value) { values[threadIdx.x] = value; }
