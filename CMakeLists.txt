@@ -28,6 +28,7 @@ set_target_properties(eigenwatch PROPERTIES
                       SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 
 add_subdirectory(src/cli)  # eigenwatch_cli, the `eigenwatch` command
+include(cmake/Install.cmake)
 
 if(EIGENWATCH_TESTS)
   enable_testing()

@@ -1,0 +1,9 @@
+find_package(benchmark REQUIRED)
+
+add_executable(eigenwatch_benchmarks fleets.cpp workload.cpp)
+target_link_libraries(eigenwatch_benchmarks PRIVATE eigenwatch eigenwatch_internal benchmark::benchmark)
+if(EIGENWATCH_HAS_CUDA)
+  find_package(CUDAToolkit REQUIRED)
+  target_compile_definitions(eigenwatch_benchmarks PRIVATE EIGENWATCH_HAS_CUDA)
+  target_link_libraries(eigenwatch_benchmarks PRIVATE CUDA::cudart_static)
+endif()
