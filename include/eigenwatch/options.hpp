@@ -16,6 +16,29 @@ struct PcaOptions {
   bool centre = true;                    ///< Subtract each channel's mean.
 };
 
+/// The measure of non-Gaussianity. The first two resist outliers; cube is kurtosis.
+enum class Contrast { logcosh, exp, cube };
+
+enum class IcaForm {
+  symmetric,  ///< No component has priority.
+  deflation,  ///< Each component is sought in what the earlier ones leave.
+};
+
+struct IcaOptions {
+  /// How many principal components to separate; by default, up to the numerical rank.
+  std::optional<Index> components = {};
+  /// Passes over the leading principal components, which temperature and load fill.
+  bool minor_only = false;
+  /// With `minor_only`, how many lead; by default, those above the mean eigenvalue.
+  std::optional<Index> leading = {};
+  bool scale = true;  ///< Ranks the principal components of standardised channels.
+  Contrast contrast = Contrast::logcosh;
+  IcaForm form = IcaForm::symmetric;
+  double tolerance = 1e-4;  ///< On 1 - |cosine| between a component's successive directions.
+  Index max_iterations = 200;
+  std::uint64_t seed = 0;  ///< Picks the starting rotation.
+};
+
 enum class Method { pca };
 
 enum class LimitRule {
@@ -38,6 +61,7 @@ struct FitOptions {
 
 /// Throws std::invalid_argument, naming the option that is out of range. Every call does this.
 void validate(const PcaOptions& options);
+void validate(const IcaOptions& options);
 void validate(const FitOptions& options);
 
 }  // namespace eigenwatch

@@ -12,6 +12,22 @@
 
 namespace eigenwatch {
 
+/// FastICA under way for some streams: one whitened copy of their rows, and their IcaStates. Both
+/// stay on the device, and calls may return before their work is done. It must not outlive its
+/// backend, on which no other step runs meanwhile.
+class IcaBatch {
+ public:
+  virtual ~IcaBatch() = default;
+
+  /// May lag a few iterations behind: a stream that has retired ignores further ones.
+  virtual bool any_running() = 0;
+  /// One read of the running streams' whitened rows, which fills their IcaSums.
+  virtual void accumulate_contrast() = 0;
+  /// Runs newton_step() for each running stream, which may retire it.
+  virtual void newton_step() = 0;
+  virtual std::vector<IcaOutcome> outcomes() = 0;
+};
+
 /// One batch of streams on one device, used by one thread. Each step takes the jobs of the whole
 /// batch (there may be none), answers in their order, and has finished when it returns.
 /// A source's exception passes through; a faulty device throws DeviceError.
@@ -28,6 +44,11 @@ class Backend {
   virtual std::vector<std::vector<PerStatistic>> quantiles(std::span<const QuantileJob> jobs) = 0;
   /// Copies each job's rows into a new stream of the batch, and returns those streams' numbers.
   virtual std::vector<Index> sample(std::span<const SampleJob> jobs) = 0;
+  /// The copy has the stream's precision, and zeros in place of each row with a gap.
+  virtual std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> /*jobs*/,
+                                           const IcaSettings& /*settings*/) {
+    throw Error(Status::device_error, "FastICA does not run on this device");
+  }
 };
 
 /// The device, not the data, is at fault. The status is device_error or out_of_memory.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "common/ica_state.hpp"
 #include "common/quantile.hpp"
 #include "common/verdict.hpp"
 #include "core/moments.hpp"
@@ -95,6 +96,21 @@ struct QuantileJob {
 
 /// One value per StatisticKind.
 using PerStatistic = std::array<double, statistic_count>;
+
+/// FastICA on one whole stream.
+struct IcaJob {
+  Index stream = 0;
+  /// Gives the rows without gaps zero mean and unit covariance.
+  const Projection* whitening = nullptr;
+  /// The first rotation: orthonormal rows, whitening->outputs squared.
+  std::vector<double> start;
+};
+
+struct IcaOutcome {
+  std::vector<double> rotation;
+  std::vector<double> identifiable;  ///< 0 or 1 for each of its rows.
+  IcaProgress progress;
+};
 
 struct SampleJob {
   Index stream = 0;
