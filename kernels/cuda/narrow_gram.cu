@@ -84,7 +84,7 @@ class WarpGram {
       return values;
     };
     // Scattered loads need registers for their addresses.
-    constexpr int depth = Aligned ? steps_ahead : std::max(steps_ahead / 2, 1);
+    constexpr int depth = Aligned ? steps_ahead : divide_up(steps_ahead, 2);
     constexpr int stride = warps * step_rows;
     int row = threadIdx.x / warp_size * step_rows;
     Eighth ahead[depth];

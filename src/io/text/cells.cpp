@@ -16,12 +16,15 @@ std::string_view trim(const char* begin, const char* end) {
   return {begin, end};
 }
 
-/// A digit comes early, and before any letter.
+/// A digit comes early and before any letter, and at most a unit follows, not a sentence.
 bool starts_like_number(std::string_view cell) {
   const auto* const first =
       std::find_if(cell.begin(), cell.end(), [](char c) { return is_digit(c) || is_letter(c); });
   constexpr std::ptrdiff_t longest_prefix = 4;  // A sign and a currency symbol.
-  return first != cell.end() && is_digit(*first) && first - cell.begin() <= longest_prefix;
+  if (first == cell.end() || !is_digit(*first) || first - cell.begin() > longest_prefix)
+    return false;
+  const auto is_no_exponent = [](char c) { return is_letter(c) && to_lower(c) != 'e'; };
+  return std::count(first, cell.end(), ' ') < 2 || std::none_of(first, cell.end(), is_no_exponent);
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ char find_separator(std::span<const Line> lines) {
   // Blanks also occur inside dates and notes, so they win only by mending broken cells.
   if (!best_cells || best_cells->garbled() < std::ssize(lines) / 2) return best;
   const Tally cells = cells_under(blanks, lines);
-  const bool mends = cells.garbled() == 0 && cells.texts() <= best_cells->texts();
+  const auto texts_in_a_row = [&](char mark) { return cells_under(mark, lines.first(1)).texts(); };
+  const bool mends = cells.garbled() == 0 && texts_in_a_row(blanks) <= texts_in_a_row(best);
   return mends && merit(cells) > merit(*best_cells) ? blanks : best;
 }
 

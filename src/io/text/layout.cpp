@@ -43,6 +43,13 @@ class LayoutFinder {
   Cells cells_at(Index number) const { return split(line(number).text, reader_.dialect()); }
   Index width() const { return std::ssize(usual_); }
 
+  Tally tally_of(const Cells& cells) const {
+    Tally tally;
+    for (const std::string_view cell : cells) tally.add(reader_.kind_of(cell));
+    return tally;
+  }
+
+  /// Goes up from the end of the sample, as far as a line of words.
   void study_rows() {
     std::map<Index, Index> rows_of_width;
     std::vector<Index> rows;
@@ -53,8 +60,9 @@ class LayoutFinder {
         refuse(file_, "line {} has more than the limit of {} cells; save the data as .npy",
                candidate.number, max_columns);
       }
-      const auto is_number = [&](auto cell) { return reader_.kind_of(cell) == CellKind::number; };
-      if (std::none_of(cells.begin(), cells.end(), is_number)) continue;
+      const Tally held = tally_of(cells);
+      if (held.numbers() + held.stamps() == 0 && held.texts() > 0 && !rows.empty()) break;
+      if (held.numbers() == 0) continue;
       rows.push_back(candidate.number);
       const std::pair rank(++rows_of_width[std::ssize(cells)], std::ssize(cells));
       if (rank > std::pair(rows_of_width[usual_width], usual_width)) usual_width = rank.second;
@@ -71,7 +79,6 @@ class LayoutFinder {
   }
 
   [[noreturn]] void refuse_without_numbers() const {
-    if (sample_.tail().empty()) refuse(file_, "has no rows, only empty lines or comments");
     const Line& last = sample_.tail().front();
     refuse(file_, "has no rows of numbers; line {}, for one, reads {}", last.number,
            cited(last.text));
@@ -94,7 +101,9 @@ class LayoutFinder {
     for (Index c = 0; c < std::min(std::ssize(cells), width()); ++c) {
       const CellKind kind = reader_.kind_of(cells[c]);
       const bool stamps = usual_[c].mostly_stamps();
-      if (kind == CellKind::gap || !(stamps || usual_[c].mostly_numbers())) continue;
+      const bool is_label_place = c == 0 && usual_[c].filled() == 0 && kind == CellKind::text;
+      if (kind == CellKind::gap || !(stamps || usual_[c].mostly_numbers() || is_label_place))
+        continue;
       ++(kind == (stamps ? CellKind::stamp : CellKind::number) ? likeness.alike : likeness.unlike);
     }
     return likeness;
@@ -108,7 +117,7 @@ class LayoutFinder {
       const Likeness likeness = compare(number);
       const bool is_label =
           likeness.names_the_time || (likeness.opens_with_text && !likeness.full_width) ||
-          (likeness.alike == 0 && (likeness.unlike > 0 || first == 0) && !is_all_gaps(number));
+          (likeness.alike == 0 && (likeness.opens_with_text || likeness.unlike > 0));
       if (is_label) {
         first = 0;
         continue;
@@ -118,12 +127,6 @@ class LayoutFinder {
     }
     if (first == 0) refuse_without_numbers();
     return first;
-  }
-
-  bool is_all_gaps(Index number) const {
-    const Cells cells = cells_at(number);
-    return std::all_of(cells.begin(), cells.end(),
-                       [&](auto cell) { return reader_.kind_of(cell) == CellKind::gap; });
   }
 
   /// The line's cells as names, one per column; none where they cannot be.
@@ -198,9 +201,9 @@ class LayoutFinder {
     const Index first = layout_.first_line;
     if (first > 1 && kind_at(first - 1) == LineKind::comment && width() > 1) {
       const Cells names = names_at(first - 1);
-      const auto is_number = [&](auto name) { return reader_.kind_of(name) == CellKind::number; };
+
       const bool distinct = merit_as_header(first - 1) >= count_filled(names);
-      if (distinct && std::none_of(names.begin(), names.end(), is_number)) take_header(first - 1);
+      if (distinct && tally_of(names).numbers() == 0) take_header(first - 1);
     } else if (counts_from_zero(cells_at(first)) && first < sample_.tail().front().number) {
       take_header(first);
       layout_.first_line = find_first_row(first);
@@ -262,7 +265,7 @@ bool is_time_name(std::string_view name) {
   std::string letters;
   std::copy_if(without_unit.begin(), without_unit.end(), std::back_inserter(letters),
                [](char c) { return is_letter(c) || is_digit(c); });
-  return is_one_of(letters, {"time", "times", "timems", "date", "datetime", "timestamp"});
+  return is_one_of(letters, {"time", "times", "timems", "date", "datetime", "timestamp", "xvalue"});
 }
 
 void refuse_open_quote(const std::filesystem::path& file, Index line) {

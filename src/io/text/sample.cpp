@@ -43,6 +43,11 @@ Sample::Sample(const InputFile& file, Index header_line) {
     if (kind_of_line(line->text) == LineKind::content) tail_.push_back(*line);
     if (std::ssize(tail_) == tail_lines) break;
   }
+  if (tail_.empty()) {
+    refuse(
+        file.path(), "has no rows{}",
+        header_line > 0 ? " below the line given to --header" : ", only empty lines or comments");
+  }
 }
 
 /// Returns whether the lines suffice.

@@ -12,14 +12,14 @@ namespace eigenwatch::io {
 
 class Sample {
  public:
-  /// Reads past `header_line`. Throws Error for a file that is empty or not text.
+  /// Reads past `header_line`. Throws Error for a file that has no content or is not text.
   Sample(const InputFile& file, Index header_line);
   Sample(const Sample&) = delete;
   Sample& operator=(const Sample&) = delete;
 
   /// Line n is at n - 1.
   std::span<const Line> lines() const { return lines_; }
-  /// The last few lines with content: the ones most likely to be rows.
+  /// The last few lines with content, last first: the ones most likely to be rows.
   std::span<const Line> tail() const { return tail_; }
   Index offset_of(const Line& line) const { return line.text.data() - text_.data(); }
 

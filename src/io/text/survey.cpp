@@ -59,7 +59,7 @@ ColumnKind kind_of_numbers(std::string_view name, bool is_index, const Trend& tr
   }
   if (!trend.rises) return ColumnKind::sensor;
   const std::string_view symbol = name.substr(0, name.find_first_of(" _(["));
-  if (symbol == "t" || symbol == "ts" || name == "X_Value") return ColumnKind::time;
+  if (symbol == "t" || symbol == "ts") return ColumnKind::time;
   if (!trend.equal_steps) return ColumnKind::sensor;
   const bool countlike =
       is_one_of(symbol, {"i", "n", "no", "no.", "nr", "nr."}) ||

@@ -102,12 +102,12 @@ std::string TextSource::way_out(const Line& line, Index column, std::string_view
     return fmt::format(
         "save plain numbers, without units or thousands separators, or pass --exclude {}", column);
   }
-  std::string advice = fmt::format("pass --missing {} to treat it as a gap", as_argument(cell));
   const Layout& layout = file_->index.layout();
-  if (layout.names.empty() && line.number == layout.first_line) {
-    advice += fmt::format(", or --header {} if the line names the columns", line.number);
-  }
-  return advice;
+  const bool may_be_header = layout.names.empty() && line.number == layout.first_line;
+  return fmt::format("pass --missing {} to treat it as a gap, or {}", as_argument(cell),
+                     may_be_header
+                         ? fmt::format("--header {} if the line names the columns", line.number)
+                         : fmt::format("--exclude {} to drop the column", column));
 }
 
 void TextSource::refuse_width(const Line& line) const {
