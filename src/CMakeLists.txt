@@ -1,11 +1,13 @@
 # The numerical core. It depends on no file format and on no CUDA header.
-set(simd_kernels moments.cpp project.cpp quantile.cpp score.cpp small_eigen.cpp)
+set(simd_kernels contrast.cpp moments.cpp project.cpp quantile.cpp score.cpp small_eigen.cpp
+                 small_product.cpp whiten.cpp)
 list(TRANSFORM simd_kernels PREPEND ${PROJECT_SOURCE_DIR}/kernels/cpu/)
 
 add_library(eigenwatch_core OBJECT
   ${simd_kernels}
   backend/cpu/cpu_backend.cpp
   backend/cpu/eigen.cpp
+  backend/cpu/ica_batch.cpp
   backend/jobs.cpp
   core/allocate.cpp
   core/composed_sources.cpp
@@ -13,6 +15,7 @@ add_library(eigenwatch_core OBJECT
   core/moments.cpp
   core/options.cpp
   core/parallel.cpp
+  core/sample.cpp
   core/stream.cpp
   engine/batches.cpp
   engine/devices.cpp
@@ -20,14 +23,17 @@ add_library(eigenwatch_core OBJECT
   engine/gpus.cpp
   engine/scheduler.cpp
   engine/self_check.cpp
+  methods/dense.cpp
+  methods/fastica.cpp
   methods/pca.cpp
   methods/projections.cpp
+  methods/rotation.cpp
   methods/standardise.cpp
   monitor/apply.cpp
   monitor/cross_fit.cpp
   monitor/fit.cpp
+  monitor/ica_charts.cpp
   monitor/match_channels.cpp
-  monitor/sample.cpp
   monitor/score_rule.cpp
   monitor/textbook_limits.cpp)
 target_link_libraries(eigenwatch_core

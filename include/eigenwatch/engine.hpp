@@ -26,6 +26,8 @@ class Scheduler;
 /// One model per stream, in the fleet's order.
 using ModelRefs = std::vector<std::reference_wrapper<const Model>>;
 
+using IcaRefs = std::vector<std::reference_wrapper<const Ica>>;
+
 /// Safe to call from several threads at once.
 class Engine {
  public:
@@ -38,6 +40,12 @@ class Engine {
   /// The decomposition alone, without alarm limits.
   Results<Pca> pca(const Fleet& fleet, const PcaOptions& options = {}) const;
 
+  /// Independent components. It holds one whitened copy of the streams that are in flight.
+  Results<Ica> fastica(const Fleet& fleet, const IcaOptions& options = {}) const;
+  /// Starts each stream from an earlier result with the same channels.
+  Results<Ica> fastica(const Fleet& fleet, const IcaOptions& options,
+                       const IcaRefs& warm_starts) const;
+
   /// Learns healthy behaviour and its alarm limits.
   Results<Model> fit(const Fleet& healthy, const FitOptions& options = {}) const;
 
@@ -47,10 +55,14 @@ class Engine {
   /// A stream whose fit failed gets that failure.
   Results<Scores> score(const Results<Model>& models, const Fleet& fleet) const;
 
-  /// The leading components of each row.
+  /// The leading principal components, or the sources, of each row.
+  Results<Matrix> transform(const Ica& ica, const Fleet& fleet) const;
   Results<Matrix> transform(const Pca& pca, const Fleet& fleet) const;
   Results<Matrix> transform(const Model& model, const Fleet& fleet) const;
   Results<Matrix> transform(const ModelRefs& models, const Fleet& fleet) const;
+
+  /// From sources back to channels.
+  Results<Matrix> inverse_transform(const Ica& ica, const Fleet& sources) const;
 
  private:
   std::unique_ptr<Scheduler> scheduler_;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "eigenwatch/ica.hpp"
 #include "eigenwatch/options.hpp"
 #include "eigenwatch/stream.hpp"
 
@@ -14,6 +15,7 @@ namespace eigenwatch {
 struct ConstantChannel {
   Index channel = 0;
   double value = 0;
+  double jitter = 0;  ///< Its deviation, where it moved in its last binary digit.
 
   bool operator==(const ConstantChannel&) const = default;
 };
@@ -42,6 +44,16 @@ struct Pca {
   bool operator==(const Pca&) const = default;
 };
 
+/// How an ICA model divides its score into i2 and ie2. Where it is empty, every source is dominant.
+struct Charts {
+  std::vector<Index> dominant;  ///< The sources whose squares i2 sums.
+  /// From the whitened principal components to the dominant sources and a basis of the rest.
+  std::vector<double> rotation;
+  std::vector<double> variances;  ///< What each of the rest adds to spe, per unit of its square.
+
+  bool operator==(const Charts&) const = default;
+};
+
 struct StatisticLimit {
   std::string name;
   double limit = 0;
@@ -55,10 +67,16 @@ struct Model {
   ChannelNames channels;
   FitOptions options;
   Pca pca;
+  Ica ica;  ///< Empty unless the method is ICA, as are the charts.
+  Charts charts;
   double limit = 0;  ///< A row alarms when its score exceeds this.
-  /// The limits of the method's own statistics: t2, spe and minor for PCA.
+  /// The limits of the method's own statistics: t2, spe and minor, or i2, spe and ie2.
   std::vector<StatisticLimit> statistic_limits;
 
+  /// The columns that transform gives: the leading principal components, or the sources.
+  Index n_components() const {
+    return options.method == Method::ica ? ica.n_components : pca.n_components;
+  }
   bool operator==(const Model&) const = default;
 };
 

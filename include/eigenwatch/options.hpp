@@ -39,7 +39,7 @@ struct IcaOptions {
   std::uint64_t seed = 0;  ///< Picks the starting rotation.
 };
 
-enum class Method { pca };
+enum class Method { pca, ica };
 
 enum class LimitRule {
   cross_fit,  ///< From scoring each fifth of the training rows with a model of the rest.
@@ -54,7 +54,13 @@ struct FitOptions {
   bool centre = true;
   double false_alarm_rate = 0.01;  ///< The share of healthy rows that may alarm, up to 0.5.
   LimitRule limits = LimitRule::cross_fit;
-  std::uint64_t seed = 0;  ///< Picks the rows on which a long stream's limits are calibrated.
+
+  // For Method::ica, as in IcaOptions. None of them moves the score or its limit.
+  Contrast contrast = Contrast::logcosh;
+  IcaForm form = IcaForm::symmetric;
+  double tolerance = 1e-4;
+  Index max_iterations = 200;
+  std::uint64_t seed = 0;
 
   bool operator==(const FitOptions&) const = default;
 };

@@ -32,4 +32,8 @@ double quantile(const void* values, Precision precision, Index count, double pro
 /// its arithmetic. `matrix` is symmetric, finite and `size` squared.
 Spectrum small_eigen(const double* matrix, Index size);
 
+/// c = a * b, all row-major and packed; `c` overlaps neither.
+void small_product(const double* a, const double* b, double* c, Index rows, Index inner,
+                   Index columns);
+
 }  // namespace eigenwatch::cpu

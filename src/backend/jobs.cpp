@@ -3,7 +3,8 @@
 namespace eigenwatch {
 
 std::vector<double> Projection::rounding_offsets(Precision precision) const {
-  std::vector<double> offsets(outputs);
+  std::vector<double> offsets = bias;
+  offsets.resize(outputs);
   if (precision == Precision::float64) return offsets;
   for (Index c = 0; c < channels(); ++c) {
     const double error = static_cast<float>(mean[c]) - mean[c];

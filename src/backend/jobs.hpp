@@ -39,7 +39,7 @@ struct Spectrum {
   std::vector<double> vectors;
 };
 
-/// y = weights * (x - mean).
+/// y = weights * (x - mean) + bias.
 struct Projection {
   std::vector<double> mean;
   std::vector<double> weights;  ///< Row-major, outputs by channels.
@@ -47,9 +47,10 @@ struct Projection {
   /// The least precision of the arithmetic. In float32, subtract the rounded mean and add
   /// rounding_offsets(): the mean's own rounding can exceed a channel's noise.
   Precision arithmetic = Precision::float64;
+  std::vector<double> bias = {};  ///< One per output, or empty for none.
 
   Index channels() const { return static_cast<Index>(mean.size()); }
-  /// weights * (mean rounded to `precision` - mean), one per output.
+  /// bias + weights * (mean rounded to `precision` - mean), one per output.
   std::vector<double> rounding_offsets(Precision precision) const;
 };
 

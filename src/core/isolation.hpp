@@ -1,6 +1,8 @@
 // Keeps one stream's failure from the others in a batch.
 #pragma once
 
+#include <numeric>
+
 #include "core/parallel.hpp"
 #include "eigenwatch/result.hpp"
 
@@ -26,6 +28,14 @@ void for_each_isolated(Results<T>& results, const std::vector<Index>& positions,
       results[positions[p]] = error;
     }
   });
+}
+
+/// The same for every position.
+template <class T, class Step>
+void for_each_isolated(Results<T>& results, Step step) {
+  std::vector<Index> all(results.size());
+  std::iota(all.begin(), all.end(), 0);
+  for_each_isolated(results, all, step);
 }
 
 }  // namespace eigenwatch

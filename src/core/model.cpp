@@ -20,14 +20,36 @@ bool all_finite(const std::vector<double>& values) {
 
 void validate_constants(const Pca& pca) {
   Index previous = -1;
-  for (const auto& [channel, value] : pca.constant_channels) {
-    require(channel > previous && channel < pca.channels() && std::isfinite(value),
+  for (const auto& [channel, value, jitter] : pca.constant_channels) {
+    require(channel > previous && channel < pca.channels() && std::isfinite(value + jitter),
             "constant channels");
     previous = channel;
   }
 }
 
+void validate_charts(const Model& model) {
+  const Charts& charts = model.charts;
+  if (charts == Charts{}) return;
+  const std::size_t count = model.pca.eigenvalues.size();
+  const auto is_source = [&](Index k) { return k >= 0 && k < model.ica.n_components; };
+  require(std::ssize(charts.dominant) == model.pca.n_components &&
+              std::ranges::all_of(charts.dominant, is_source) &&
+              charts.rotation.size() == count * count && all_finite(charts.rotation) &&
+              charts.variances.size() == count && all_finite(charts.variances),
+          "charts");
+}
+
 }  // namespace
+
+void validate(const Ica& ica) {
+  const Index d = ica.channels();
+  require(d >= 1 && d <= max_channels && all_finite(ica.mean), "means");
+  require(ica.n_components >= 1 && ica.n_components <= d && ica.n_identifiable >= 0 &&
+              ica.n_identifiable <= ica.n_components &&
+              std::ssize(ica.unmixing) == ica.n_components * d && all_finite(ica.unmixing) &&
+              ica.mixing.size() == ica.unmixing.size() && all_finite(ica.mixing),
+          "sources");
+}
 
 void validate(const Pca& pca) {
   const Index d = pca.channels();
@@ -49,6 +71,11 @@ void validate(const Pca& pca) {
 
 void validate(const Model& model) {
   validate(model.pca);
+  if (model.options.method == Method::ica) {
+    validate(model.ica);
+    require(model.ica.channels() == model.pca.channels(), "sources");
+  }
+  validate_charts(model);
   require(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
   const auto is_limit = [](double limit) { return std::isfinite(limit) && limit >= 0; };
   require(is_limit(model.limit) && model.limit > 0 && model.statistic_limits.size() == 3 &&

@@ -16,7 +16,23 @@ void validate(const PcaOptions& options) {
   }
 }
 
+void validate(const IcaOptions& options) {
+  validate(PcaOptions{options.components});
+  validate(PcaOptions{options.leading});
+  if (options.leading && !options.minor_only) {
+    throw std::invalid_argument("a count of leading components applies only with minor_only");
+  }
+  if (!(options.tolerance > 0 && options.tolerance < 1)) {
+    throw std::invalid_argument("the tolerance must be above 0 and below 1");
+  }
+  if (options.max_iterations < 1) throw std::invalid_argument("at least 1 iteration is needed");
+}
+
 void validate(const FitOptions& options) {
+  validate(IcaOptions{.tolerance = options.tolerance, .max_iterations = options.max_iterations});
+  if (options.method == Method::ica && !options.centre) {
+    throw std::invalid_argument("ICA needs centred channels");
+  }
   validate(PcaOptions{options.components, options.variance, options.scale, options.centre});
   if (!(options.false_alarm_rate >= 1e-12 && options.false_alarm_rate <= 0.5)) {
     throw std::invalid_argument("the false-alarm rate must be from 1e-12 to 0.5; 0.01 means 1%");

@@ -25,4 +25,7 @@ constexpr double epsilon(Precision precision) {
                                          : std::numeric_limits<double>::epsilon();
 }
 
+/// The relative deviation that a few roundings give a value. Anything quieter is not a signal.
+constexpr double rounding_jitter(Precision precision) { return 0.7 * epsilon(precision); }
+
 }  // namespace eigenwatch

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "core/isolation.hpp"
 #include "engine/scheduler.hpp"
+#include "methods/fastica.hpp"
 #include "methods/pca.hpp"
 #include "methods/projections.hpp"
 #include "methods/standardise.hpp"
@@ -57,16 +59,14 @@ Results<T> run_fleet(Scheduler& scheduler, Streams given, double passes, Admit a
   return results;
 }
 
-/// Runs `work(backend, batch)` over streams that are to be learnt from.
+/// Runs `work` over streams that are to be learnt from.
 template <class T, class Work>
 Results<T> learn(Scheduler& scheduler, Streams streams, double passes, Work work) {
   const auto admit = [&](Index position) {
     require_channels(streams[position]);
     return streams[position];
   };
-  return run_fleet<T>(
-      scheduler, streams, passes, admit,
-      [&](Backend& backend, Streams batch, Positions) { return work(backend, batch); });
+  return run_fleet<T>(scheduler, streams, passes, admit, work);
 }
 
 using ModelOf = std::function<const Model&(Index position)>;
@@ -92,9 +92,40 @@ Results<Matrix> transform_fleet(Scheduler& scheduler, Streams streams, const Mod
   return run_fleet<Matrix>(scheduler, streams, 1, matching(streams, model_of),
                            [&](Backend& backend, Streams batch, Positions positions) {
                              return project_streams(backend, batch, [&](Index s) {
-                               return leading_projection(model_of(positions[s]).pca);
+                               const Model& model = model_of(positions[s]);
+                               return model.options.method == Method::ica
+                                          ? unmixing_projection(model.ica)
+                                          : leading_projection(model.pca);
                              });
                            });
+}
+
+Results<Matrix> project_fleet(Scheduler& scheduler, Streams streams, const Projection& projection) {
+  const auto admit = [&](Index position) {
+    if (streams[position].channels() == projection.channels()) return streams[position];
+    throw Error(Status::wrong_channels,
+                fmt::format("{} columns are needed, and this stream has {}", projection.channels(),
+                            streams[position].channels()));
+  };
+  return run_fleet<Matrix>(
+      scheduler, streams, 1, admit, [&](Backend& backend, Streams batch, Positions) {
+        return project_streams(backend, batch, [&](Index) { return projection; });
+      });
+}
+
+/// Whitening, and a few iterations of four passes' work each.
+constexpr double fastica_passes = 20;
+
+Results<Ica> fastica_fleet(Scheduler& scheduler, Streams streams, const IcaOptions& options,
+                           const IcaRefs& warm_starts) {
+  validate(options);
+  for (const Ica& start : warm_starts) validate(start);
+  return learn<Ica>(scheduler, streams, fastica_passes,
+                    [&](Backend& backend, Streams batch, Positions positions) {
+                      return fastica(backend, batch, options, [&](Index s) {
+                        return warm_starts.empty() ? nullptr : &warm_starts[positions[s]].get();
+                      });
+                    });
 }
 
 void require_one_each(std::size_t models, const Fleet& fleet) {
@@ -112,26 +143,35 @@ Engine& Engine::operator=(Engine&&) noexcept = default;
 
 Results<Pca> Engine::pca(const Fleet& fleet, const PcaOptions& options) const {
   validate(options);
-  return learn<Pca>(*scheduler_, fleet.streams(), 1, [&](Backend& backend, Streams batch) {
-    Results<Decomposition> decompositions = decompose(backend, batch, options, 1);
-    Results<Pca> results(batch.size());
-    for (std::size_t s = 0; s < batch.size(); ++s) {
-      if (!decompositions[s].ok()) {
-        results[s] = decompositions[s].error();
-        continue;
-      }
-      results[s] = std::move(decompositions[s].value().pca);
-      results[s].notes = training_notes(results[s].value(), batch[s]);
-    }
-    return results;
-  });
+  return learn<Pca>(*scheduler_, fleet.streams(), 1,
+                    [&](Backend& backend, Streams batch, Positions) {
+                      Results<Decomposition> decompositions = decompose(backend, batch, options, 1);
+                      Results<Pca> results(batch.size());
+                      for_each_isolated(results, [&](Index s) {
+                        results[s] = std::move(decompositions[s].value().pca);
+                        results[s].notes = training_notes(results[s].value(), batch[s]);
+                      });
+                      return results;
+                    });
+}
+
+Results<Ica> Engine::fastica(const Fleet& fleet, const IcaOptions& options) const {
+  return fastica_fleet(*scheduler_, fleet.streams(), options, {});
+}
+
+Results<Ica> Engine::fastica(const Fleet& fleet, const IcaOptions& options,
+                             const IcaRefs& warm_starts) const {
+  require_one_each(warm_starts.size(), fleet);
+  return fastica_fleet(*scheduler_, fleet.streams(), options, warm_starts);
 }
 
 Results<Model> Engine::fit(const Fleet& healthy, const FitOptions& options) const {
   validate(options);
-  return learn<Model>(*scheduler_, healthy.streams(), 2, [&](Backend& backend, Streams batch) {
-    return fit_models(backend, batch, options);
-  });
+  return learn<Model>(*scheduler_, healthy.streams(),
+                      options.method == Method::ica ? fastica_passes : 2,
+                      [&](Backend& backend, Streams batch, Positions) {
+                        return fit_models(backend, batch, options);
+                      });
 }
 
 Results<Scores> Engine::score(const Model& model, const Fleet& fleet) const {
@@ -152,18 +192,17 @@ Results<Scores> Engine::score(const Results<Model>& models, const Fleet& fleet) 
 
 Results<Matrix> Engine::transform(const Pca& pca, const Fleet& fleet) const {
   validate(pca);
-  const Streams streams = fleet.streams();
-  const auto admit = [&](Index position) {
-    if (streams[position].channels() == pca.channels()) return streams[position];
-    throw Error(Status::wrong_channels,
-                fmt::format("the decomposition has {} channels and this stream has {}",
-                            pca.channels(), streams[position].channels()));
-  };
-  const Projection projection = leading_projection(pca);
-  return run_fleet<Matrix>(
-      *scheduler_, streams, 1, admit, [&](Backend& backend, Streams batch, Positions) {
-        return project_streams(backend, batch, [&](Index) { return projection; });
-      });
+  return project_fleet(*scheduler_, fleet.streams(), leading_projection(pca));
+}
+
+Results<Matrix> Engine::transform(const Ica& ica, const Fleet& fleet) const {
+  validate(ica);
+  return project_fleet(*scheduler_, fleet.streams(), unmixing_projection(ica));
+}
+
+Results<Matrix> Engine::inverse_transform(const Ica& ica, const Fleet& sources) const {
+  validate(ica);
+  return project_fleet(*scheduler_, sources.streams(), mixing_projection(ica));
 }
 
 Results<Matrix> Engine::transform(const Model& model, const Fleet& fleet) const {

@@ -96,6 +96,15 @@ Results<Decomposition> decompose(Backend& backend, std::span<const Stream> strea
   return results;
 }
 
+double leading_sign(std::span<const double> loadings) {
+  double largest = 0;
+  for (const double loading : loadings) largest = std::max(largest, std::abs(loading));
+  // A near tie goes to the earliest channel, so that backends agree on symmetric data.
+  const auto first =
+      std::ranges::find_if(loadings, [&](double x) { return std::abs(x) >= largest * (1 - 1e-6); });
+  return first != loadings.end() && *first < 0 ? -1 : 1;
+}
+
 EigenJob pose_eigenproblem(const Pca& pca, Moments& moments, bool centre) {
   const Index d = pca.channels();
   const auto count = static_cast<double>(moments.count);
@@ -128,10 +137,7 @@ void adopt_spectrum(Pca& pca, const Moments& moments, const Spectrum& spectrum,
   pca.components.assign(count * d, 0.0);
   for (Index k = 0; k < count; ++k) {
     const double* loading = &spectrum.vectors[k * count];
-    const auto [least, most] = std::minmax_element(loading, loading + count);
-    // A near tie goes to the earlier channel, so that backends agree on symmetric data.
-    const bool tied = std::abs(*least + *most) < 1e-6 * (*most - *least);
-    const double sign = (tied ? most < least : *most > -*least) ? 1 : -1;
+    const double sign = leading_sign(std::span(loading, count));
     auto constant = pca.constant_channels.begin();
     for (Index c = 0; c < d; ++c) {
       if (constant != pca.constant_channels.end() && constant->channel == c) {

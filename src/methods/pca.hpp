@@ -23,6 +23,9 @@ constexpr RowRange part_of(Index rows, Index part, Index parts) {
 Results<Decomposition> decompose(Backend& backend, std::span<const Stream> streams,
                                  const PcaOptions& options, Index parts);
 
+/// The sign of the loading that is largest in size.
+double leading_sign(std::span<const double> loadings);
+
 /// The eigenproblem of `moments` under the scales of `pca`, without its constant channels. The job
 /// points into `moments`, whose scatter and mean move to the origin unless `centre` is set.
 EigenJob pose_eigenproblem(const Pca& pca, Moments& moments, bool centre);

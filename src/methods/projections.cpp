@@ -36,18 +36,18 @@ Projection fold(const Pca& pca, Index outputs, double least_variance, Gain gain)
   return projection;
 }
 
-}  // namespace
-
-std::vector<double> floored_eigenvalues(const Pca& pca, Precision input) {
+/// The eigenvalues, each at least `floor`, and at least the variance of a relative error of
+/// `rounding` in every value.
+std::vector<double> raised_eigenvalues(const Pca& pca, double floor, double rounding) {
   const Index d = pca.channels();
   const Index count = std::ssize(pca.eigenvalues);
   // A value's rounding grows with its size: its mean square, in standardised units.
   std::vector<double> mean_square(d);
   for (Index c = 0; c < d; ++c) mean_square[c] = std::pow(pca.mean[c] / pca.scale[c], 2);
   for (const ConstantChannel& constant : pca.constant_channels) mean_square[constant.channel] = 0;
-  const double rounding = std::pow(epsilon(std::min(input, pca.input_precision)) / 2, 2);
-  const double bound = rounding * (std::ranges::max(mean_square) + pca.eigenvalues.front());
-  if (pca.eigenvalues.back() > std::max(bound, pca.eigenvalue_floor)) return pca.eigenvalues;
+  const double bound =
+      rounding * rounding * (std::ranges::max(mean_square) + pca.eigenvalues.front());
+  if (pca.eigenvalues.back() > std::max(bound, floor)) return pca.eigenvalues;
 
   for (Index k = 0; k < count; ++k) {
     for (Index c = 0; c < d; ++c)
@@ -57,9 +57,25 @@ std::vector<double> floored_eigenvalues(const Pca& pca, Precision input) {
   for (Index k = 0; k < count; ++k) {
     double along = 0;
     for (Index c = 0; c < d; ++c) along += mean_square[c] * std::pow(pca.loading(k, c), 2);
-    floored[k] = std::max({pca.eigenvalues[k], pca.eigenvalue_floor, rounding * along});
+    floored[k] = std::max({pca.eigenvalues[k], floor, rounding * rounding * along});
   }
   return floored;
+}
+
+}  // namespace
+
+std::vector<double> floored_eigenvalues(const Pca& pca, Precision input) {
+  return raised_eigenvalues(pca, pca.eigenvalue_floor,
+                            epsilon(std::min(input, pca.input_precision)) / 2);
+}
+
+Index numerical_rank(const Pca& pca) {
+  const double floor = static_cast<double>(16 + pca.channels()) * epsilon(Precision::float64) *
+                       pca.eigenvalues.front();
+  const std::vector<double> raised =
+      raised_eigenvalues(pca, floor, rounding_jitter(pca.input_precision));
+  return std::mismatch(raised.begin() + 1, raised.end(), pca.eigenvalues.begin() + 1).first -
+         raised.begin();
 }
 
 Projection leading_projection(const Pca& pca) {

@@ -10,6 +10,9 @@ namespace eigenwatch {
 /// `input` precision: no direction is trusted to be quieter than that.
 std::vector<double> floored_eigenvalues(const Pca& pca, Precision input);
 
+/// How many eigenvalues stand clear of rounding; at least 1.
+Index numerical_rank(const Pca& pca);
+
 /// From a row to its leading components.
 Projection leading_projection(const Pca& pca);
 

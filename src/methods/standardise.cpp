@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/precision.hpp"
 #include "eigenwatch/result.hpp"
 
 namespace eigenwatch {
@@ -66,11 +67,11 @@ Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& 
                               "change its units, or mark such values as gaps",
                               stream.channel_names().names[c]));
     }
-    const double variance = variance_of(moments, c);
-    if (variance <= 0) {
-      pca.constant_channels.push_back({c, moments.mean[c]});
+    const double deviation = std::sqrt(std::max(variance_of(moments, c), 0.0));
+    if (deviation <= rounding_jitter(stream.precision()) * std::abs(moments.mean[c])) {
+      pca.constant_channels.push_back({c, moments.mean[c], deviation});
     } else if (options.scale) {
-      pca.scale[c] = std::sqrt(variance);
+      pca.scale[c] = deviation;
     }
   }
   if (std::ssize(pca.constant_channels) == d) {

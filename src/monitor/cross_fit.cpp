@@ -4,7 +4,8 @@
 #include <cmath>
 
 #include "core/isolation.hpp"
-#include "monitor/sample.hpp"
+#include "core/sample.hpp"
+#include "monitor/ica_charts.hpp"
 #include "monitor/score_rule.hpp"
 #include "monitor/textbook_limits.hpp"
 
@@ -18,6 +19,20 @@ constexpr double least_tail_rows = 4;
 /// Coarse readings give tied scores, which rounding must not tip over their own quantile.
 constexpr double tie_margin = 1.001;
 
+/// How many of a stream's rows to calibrate on, where `complete_rows` of them have no gap.
+Index sample_size(Index rows, Index complete_rows, Index channels, double false_alarm_rate) {
+  constexpr double least_rows = 4096;
+  constexpr double rows_above_limit = 40;  // Sets the rate to within about a sixth.
+  constexpr double most_values = 1 << 23;
+  // A long stream can afford more, since its sample is still a small part of one pass.
+  const double affordable = std::min(static_cast<double>(rows) / 32, 65536.0);
+  const double wanted = std::max(rows_above_limit / false_alarm_rate, affordable) *
+                        static_cast<double>(rows) / static_cast<double>(complete_rows);
+  const double size =
+      std::max(least_rows, std::min(wanted, most_values / static_cast<double>(channels)));
+  return std::min(rows, static_cast<Index>(size));
+}
+
 /// One part of a stream, and the model of all its other parts.
 struct Fold {
   RowRange rows;  // Within the calibration rows.
@@ -29,7 +44,7 @@ struct Fold {
 
 struct Calibration {
   const Decomposition* whole = nullptr;
-  Precision input = Precision::float64;
+  const Model* model = nullptr;
   Rows rows;                  // The stream itself, or its sample.
   std::vector<Index> sample;  // Empty where every row is used.
   ScoreRule rule;
@@ -38,13 +53,13 @@ struct Calibration {
   std::vector<double> tails;
 };
 
-void prepare(Calibration& calibration, const Stream& stream, const FitOptions& options) {
-  const Pca& pca = calibration.whole->pca;
+void prepare(Calibration& calibration, const Stream& stream) {
+  const Pca& pca = calibration.model->pca;
+  const FitOptions& options = calibration.model->options;
   const Index size = sample_size(stream.rows(), pca.rows, pca.channels(), options.false_alarm_rate);
-  if (size < stream.rows()) calibration.sample = sample_rows(stream.rows(), size, options.seed);
+  if (size < stream.rows()) calibration.sample = sample_rows(stream.rows(), size);
   calibration.rows.range = {0, size};
-  calibration.input = stream.precision();
-  calibration.rule = score_rule(pca, calibration.input);
+  calibration.rule = score_rule(pca, calibration.model->charts, pca.input_precision);
 
   const double complete = static_cast<double>(size) * pca.rows / stream.rows();
   const double rarest = std::min(least_tail_rows / complete, 0.25);
@@ -94,9 +109,10 @@ void refit_folds(Backend& backend, std::vector<Calibration>& calibrations) {
   parallel_for(std::ssize(posed), [&](Index p) {
     if (spectra[p].values.empty() || spectra[p].values.front() <= 0) return;
     const auto [calibration, fold] = posed[p];
-    Pca pca = calibration->whole->pca;
+    const Model& model = *calibration->model;
+    Pca pca = model.pca;
     adopt_spectrum(pca, fold->others, spectra[p], calibration->whole->products);
-    fold->rule = score_rule(pca, calibration->input);
+    fold->rule = score_rule(pca, realigned(model.charts, model.pca, pca), pca.input_precision);
   });
 }
 
@@ -113,8 +129,8 @@ double median_inflation(const Calibration& calibration, int kind) {
   return std::max(1.0, (ratios[ratios.size() / 2] + ratios[(ratios.size() - 1) / 2]) / 2);
 }
 
-PerStatistic limits_of(const Calibration& calibration, std::span<const PerStatistic> tail_values,
-                       double rate) {
+PerStatistic limits_of(const Calibration& calibration, std::span<const PerStatistic> tail_values) {
+  const double rate = calibration.model->options.false_alarm_rate;
   const std::vector<double>& tails = calibration.tails;
   const bool extrapolated = tails.size() > 1;
   PerStatistic limits{};
@@ -130,7 +146,7 @@ PerStatistic limits_of(const Calibration& calibration, std::span<const PerStatis
     if (std::isfinite(quantile)) limits[kind] = quantile * std::fmax(inflation, 1.0) * tie_margin;
   }
   if (uncertain) {  // The rows cannot show that the limit is any lower than the textbook's.
-    const PerStatistic textbook = textbook_limits(calibration.whole->pca, calibration.rule, rate);
+    const PerStatistic textbook = textbook_limits(*calibration.model);
     for (int kind = 0; kind < statistic_count; ++kind)
       limits[kind] = std::max(limits[kind], textbook[kind]);
   }
@@ -183,22 +199,22 @@ Index least_cross_fit_rows(Index channels) {
 
 std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const Stream> streams,
                                            const Results<Decomposition>& decompositions,
-                                           const FitOptions& options) {
-  const std::vector<Index> chosen = surviving(decompositions);
+                                           const Results<Model>& models) {
+  const std::vector<Index> chosen = surviving(models);
   std::vector<Calibration> calibrations(chosen.size());
   parallel_for(std::ssize(chosen), [&](Index i) {
     calibrations[i].whole = &decompositions[chosen[i]].value();
+    calibrations[i].model = &models[chosen[i]].value();
     calibrations[i].rows.stream = chosen[i];
-    prepare(calibrations[i], streams[chosen[i]], options);
+    prepare(calibrations[i], streams[chosen[i]]);
   });
   refit_folds(backend, calibrations);
   draw_samples(backend, calibrations);
   const auto tail_values = compare_folds(backend, calibrations);
 
   std::vector<PerStatistic> limits(streams.size());
-  parallel_for(std::ssize(chosen), [&](Index i) {
-    limits[chosen[i]] = limits_of(calibrations[i], tail_values[i], options.false_alarm_rate);
-  });
+  parallel_for(std::ssize(chosen),
+               [&](Index i) { limits[chosen[i]] = limits_of(calibrations[i], tail_values[i]); });
   return limits;
 }
 

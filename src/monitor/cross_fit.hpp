@@ -2,7 +2,6 @@
 // so each fifth of them is also scored by a model of the rest, which measures by how much.
 #pragma once
 
-#include "eigenwatch/options.hpp"
 #include "methods/pca.hpp"
 
 namespace eigenwatch {
@@ -13,9 +12,9 @@ inline constexpr Index fold_count = 5;
 /// cross-fitted.
 Index least_cross_fit_rows(Index channels);
 
-/// One entry per stream, each decomposed in fold_count parts; zeros for a stream that has failed.
+/// One entry per stream, each decomposed in fold_count parts; zeros where the model has failed.
 std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const Stream> streams,
                                            const Results<Decomposition>& decompositions,
-                                           const FitOptions& options);
+                                           const Results<Model>& models);
 
 }  // namespace eigenwatch

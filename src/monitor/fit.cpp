@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "core/isolation.hpp"
-#include "methods/pca.hpp"
 #include "methods/standardise.hpp"
 #include "monitor/cross_fit.hpp"
+#include "monitor/ica_charts.hpp"
 #include "monitor/score_rule.hpp"
 #include "monitor/textbook_limits.hpp"
 
@@ -27,24 +27,47 @@ void require_rows(const Pca& pca, LimitRule rule) {
                           channels, needed, pca.rows));
 }
 
-Result<Model> assemble(const Stream& stream, const FitOptions& options, Pca pca,
-                       const PerStatistic& limits) {
-  std::vector<std::string> notes = training_notes(pca, stream);
+/// A model without its limits.
+Result<Model> draft(const Stream& stream, const FitOptions& options, const Pca& pca) {
+  require_rows(pca, options.limits);
+  Result<Model> model = Model{
+      .name = stream.name(), .channels = stream.channel_names(), .options = options, .pca = pca};
+  model.notes = training_notes(pca, stream);
   const Index channels = std::ssize(pca.eigenvalues);
   if (pca.rows < ample_rows_per_channel * channels) {
-    notes.push_back(fmt::format("{} rows are few for {} channels, so the limit is uncertain",
-                                pca.rows, channels));
+    model.notes.push_back(fmt::format("{} rows are few for {} channels, so the limit is uncertain",
+                                      pca.rows, channels));
   }
-  Result<Model> result = Model{.name = stream.name(),
-                               .channels = stream.channel_names(),
-                               .options = options,
-                               .pca = std::move(pca),
-                               .limit = std::max(limits[score_statistic], least_limit),
-                               .statistic_limits = {{"t2", limits[leading_statistic]},
-                                                    {"spe", limits[spe_statistic]},
-                                                    {"minor", limits[minor_statistic]}}};
-  result.notes = std::move(notes);
-  return result;
+  return model;
+}
+
+/// A count or a share of the variance limits the sources to the leading components.
+void add_sources(Backend& backend, std::span<const Stream> streams,
+                 const Results<Decomposition>& decompositions, const FitOptions& options,
+                 Results<Model>& models) {
+  const IcaOptions ica_options{.components = options.components,
+                               .contrast = options.contrast,
+                               .form = options.form,
+                               .tolerance = options.tolerance,
+                               .max_iterations = options.max_iterations,
+                               .seed = options.seed};
+  const Span span = options.components || options.variance ? Span::leading : Span::all;
+  Results<Separation> separations =
+      separate(backend, streams, decompositions, span, ica_options, [](Index) { return nullptr; });
+  std::vector<Charts> charts = ica_charts(backend, decompositions, separations);
+  for_each_isolated(models, surviving(models), [&](Index s) {
+    models[s].value().ica = std::move(separations[s].value().ica);
+    models[s].value().charts = std::move(charts[s]);
+    std::ranges::move(separations[s].notes, std::back_inserter(models[s].notes));
+  });
+}
+
+void set_limits(Model& model, const PerStatistic& limits) {
+  const bool ica = model.options.method == Method::ica;
+  model.limit = std::max(limits[score_statistic], least_limit);
+  model.statistic_limits = {{ica ? "i2" : "t2", limits[leading_statistic]},
+                            {"spe", limits[spe_statistic]},
+                            {ica ? "ie2" : "minor", limits[minor_statistic]}};
 }
 
 }  // namespace
@@ -52,27 +75,20 @@ Result<Model> assemble(const Stream& stream, const FitOptions& options, Pca pca,
 Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
                           const FitOptions& options) {
   const bool cross_fit = options.limits == LimitRule::cross_fit;
-  Results<Decomposition> decompositions = decompose(
+  const Results<Decomposition> decompositions = decompose(
       backend, streams, {options.components, options.variance, options.scale, options.centre},
       cross_fit ? fold_count : 1);
-  for_each_isolated(decompositions, surviving(decompositions),
-                    [&](Index s) { require_rows(decompositions[s].value().pca, options.limits); });
+  Results<Model> models(streams.size());
+  for_each_isolated(models, [&](Index s) {
+    models[s] = draft(streams[s], options, decompositions[s].value().pca);
+  });
+  if (options.method == Method::ica) add_sources(backend, streams, decompositions, options, models);
 
   std::vector<PerStatistic> limits(streams.size());
-  if (cross_fit) limits = cross_fit_limits(backend, streams, decompositions, options);
-
-  Results<Model> models(streams.size());
-  parallel_for(std::ssize(streams), [&](Index s) {
-    if (!decompositions[s].ok()) {
-      models[s] = decompositions[s].error();
-      return;
-    }
-    Pca& pca = decompositions[s].value().pca;
-    if (!cross_fit) {
-      limits[s] =
-          textbook_limits(pca, score_rule(pca, pca.input_precision), options.false_alarm_rate);
-    }
-    models[s] = assemble(streams[s], options, std::move(pca), limits[s]);
+  if (cross_fit) limits = cross_fit_limits(backend, streams, decompositions, models);
+  for_each_isolated(models, surviving(models), [&](Index s) {
+    Model& model = models[s].value();
+    set_limits(model, cross_fit ? limits[s] : textbook_limits(model));
   });
   return models;
 }

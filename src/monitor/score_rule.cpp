@@ -3,14 +3,22 @@
 #include <cmath>
 
 #include "core/precision.hpp"
+#include "methods/dense.hpp"
 #include "methods/projections.hpp"
 
 namespace eigenwatch {
 
-ScoreRule score_rule(const Pca& pca, Precision input) {
+ScoreRule score_rule(const Pca& pca, const Charts& charts, Precision input) {
   const Index d = pca.channels();
   ScoreRule rule{.leading = pca.n_components, .variances = floored_eigenvalues(pca, input)};
   rule.whitening = whitening_projection(pca, rule.variances);
+  if (!charts.rotation.empty()) {
+    const Index count = rule.whitening.outputs;
+    rule.whitening.weights =
+        (Dense(count, count, charts.rotation) * Dense(count, d, std::move(rule.whitening.weights)))
+            .values;
+    rule.variances = charts.variances;
+  }
 
   rule.blame_scale.assign(d, 0.0);
   for (Index k = 0; k < rule.whitening.outputs; ++k) {
@@ -21,14 +29,15 @@ ScoreRule score_rule(const Pca& pca, Precision input) {
 
   // The same reading differs by a rounding when it is stored in the other precision.
   const double rounding = 2 * epsilon(std::min(input, pca.input_precision));
-  for (const auto& [channel, value] : pca.constant_channels) {
-    rule.fixed.push_back({static_cast<std::int32_t>(channel), value, rounding * std::abs(value)});
+  for (const auto& [channel, value, jitter] : pca.constant_channels) {
+    const double tolerance = rounding * std::abs(value) + 16 * jitter;
+    rule.fixed.push_back({static_cast<std::int32_t>(channel), value, tolerance});
   }
   return rule;
 }
 
 ScoreRule score_rule(const Model& model, Precision input) {
-  ScoreRule rule = score_rule(model.pca, input);
+  ScoreRule rule = score_rule(model.pca, model.charts, input);
   rule.limit = model.limit;
   return rule;
 }

@@ -7,7 +7,7 @@
 namespace eigenwatch {
 
 /// For rows in the `input` precision, without a limit.
-ScoreRule score_rule(const Pca& pca, Precision input);
+ScoreRule score_rule(const Pca& pca, const Charts& charts, Precision input);
 ScoreRule score_rule(const Model& model, Precision input);
 
 }  // namespace eigenwatch

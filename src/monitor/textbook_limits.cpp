@@ -8,6 +8,8 @@
 #include <numbers>
 #include <span>
 
+#include "methods/projections.hpp"
+
 namespace eigenwatch {
 namespace {
 
@@ -24,8 +26,8 @@ double hotelling_limit(double k, double n, double rate) {
 
 /// The upper quantile of a sum of squares with these variances.
 double residual_limit(std::span<const double> variances, double rate) {
-  if (variances.empty()) return 0;
-  const double unit = std::ranges::max(variances);
+  const double unit = variances.empty() ? 0 : std::ranges::max(variances);
+  if (unit == 0) return 0;
   double theta1 = 0, theta2 = 0, theta3 = 0;
   for (const double variance : variances) {
     const double x = variance / unit;
@@ -50,22 +52,26 @@ double residual_limit(std::span<const double> variances, double rate) {
 
 }  // namespace
 
-PerStatistic textbook_limits(const Pca& pca, const ScoreRule& rule, double false_alarm_rate) {
-  // A direction that holds only rounding is no degree of freedom.
-  const Index count = std::ssize(rule.variances);
-  Index rank = 1;
-  while (rank < count && rule.variances[rank] == pca.eigenvalues[rank]) ++rank;
+PerStatistic textbook_limits(const Model& model) {
+  const Pca& pca = model.pca;
+  const double false_alarm_rate = model.options.false_alarm_rate;
+  const std::vector<double> variances = model.charts.variances.empty()
+                                            ? floored_eigenvalues(pca, pca.input_precision)
+                                            : model.charts.variances;
+  const Index count = std::ssize(variances);
+  const Index rank =
+      numerical_rank(pca);  // A direction that holds only rounding is no degree of freedom.
   const auto limit = [&](Index degrees) {
     return hotelling_limit(static_cast<double>(degrees), static_cast<double>(pca.rows),
                            false_alarm_rate);
   };
   PerStatistic limits{};
   limits[score_statistic] = limit(rank);
-  limits[leading_statistic] = limit(std::min(rule.leading, rank));
+  limits[leading_statistic] = limit(std::min(pca.n_components, rank));
   limits[minor_statistic] =
-      rule.leading < count ? limit(std::max<Index>(rank - rule.leading, 1)) : 0;
+      pca.n_components < count ? limit(std::max<Index>(rank - pca.n_components, 1)) : 0;
   limits[spe_statistic] =
-      residual_limit(std::span(rule.variances).subspan(rule.leading), false_alarm_rate);
+      residual_limit(std::span(variances).subspan(pca.n_components), false_alarm_rate);
   return limits;
 }
 

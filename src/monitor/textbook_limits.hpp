@@ -6,7 +6,7 @@
 
 namespace eigenwatch {
 
-/// `rule` is the decomposition's own. It needs more rows than eigenvalues.
-PerStatistic textbook_limits(const Pca& pca, const ScoreRule& rule, double false_alarm_rate);
+/// The model needs more rows than eigenvalues.
+PerStatistic textbook_limits(const Model& model);
 
 }  // namespace eigenwatch

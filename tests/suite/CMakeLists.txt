@@ -2,10 +2,13 @@
 add_library(eigenwatch_suite OBJECT
   ../support/on_device.cpp
   ../support/reference.cpp
+  ../support/reference_ica.cpp
   ../support/table.cpp
   cpu_test.cpp
   engine_test.cpp
   hard_inputs_test.cpp
+  ica_monitor_test.cpp
+  ica_test.cpp
   limits_test.cpp
   main.cpp
   properties_test.cpp

@@ -73,6 +73,17 @@ TEST_P(HardInputs, AConstantChannelIsNamedAndAlarmsWhenItMoves) {
   }
 }
 
+TEST_P(HardInputs, AChannelThatMovesOnlyInItsLastDigitIsConstant) {
+  Table data = sensors(1000, 4, 14);
+  for (Index r = 0; r < data.rows; ++r) data(r, 0) = r % 3 == 0 ? 0.1 + 0.2 : 0.3;
+  const Model model = fit(data.stream());
+  ASSERT_EQ(model.pca.constant_channels.size(), 1);
+  data(5, 0) = 0.3001;
+  const Scores scores = score(model, data.stream());
+  EXPECT_EQ(std::ranges::count(scores.top_channel, 0), 1);
+  EXPECT_EQ(scores.top_channel[5], 0);
+}
+
 TEST_P(HardInputs, ABrokenCorrelationOutscoresALargeCommonMove) {
   const Table noise = normal(2000, 3, 5);
   const Table data(2000, 2, [&](Index r, Index c) { return noise(r, 2) + 0.05 * noise(r, c); });

@@ -87,7 +87,7 @@ TEST_P(Limits, ALongPeriodicStreamIsSampledWithoutAliasing) {
   EXPECT_THAT(alarm_share(score(model, stream)), between(0.005, 0.015));
   EXPECT_EQ(fit(Stream::join({stream.slice({0, 999}), stream.slice({999, data.rows - 999})})),
             model);
-  EXPECT_NE(fit(stream, {.seed = 1}).limit, model.limit);
+  EXPECT_EQ(fit(stream, {.seed = 1}).limit, model.limit);
 }
 
 TEST_P(Limits, TiedScoresOfASwitchDoNotAlarm) {

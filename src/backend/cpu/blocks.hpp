@@ -13,10 +13,10 @@ namespace eigenwatch::cpu {
 class Blocks {
  public:
   /// A block holds many more rows than channels, so that its small matrices cost little beside it.
-  Blocks(const Stream& stream, RowRange range)
+  Blocks(const Stream& stream, RowRange range, Index row_step = 1)
       : stream_(stream),
         range_(range),
-        rows_(std::max<Index>(4096, (Index{1} << 18) / stream.channels())) {}
+        rows_(round_up(std::max<Index>(4096, (Index{1} << 18) / stream.channels()), row_step)) {}
 
   Index count() const { return divide_up(range_.count, rows_); }
   /// Counted from the start of the range.

@@ -3,6 +3,7 @@
 #include "backend/cpu/blocks.hpp"
 #include "backend/cpu/cpu.hpp"
 #include "backend/cpu/eigen.hpp"
+#include "backend/cpu/ica_batch.hpp"
 #include "core/precision.hpp"
 #include "cpu/kernels.hpp"
 
@@ -159,6 +160,12 @@ class CpuBackend final : public Backend {
       samples_.emplace_back(sample);
     }
     return numbers;
+  }
+
+  std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> jobs,
+                                   const IcaSettings& settings) override {
+    return make_ica_batch(jobs, settings,
+                          [&](Index number) -> const Stream& { return stream(number); });
   }
 
  private:
