@@ -17,7 +17,8 @@ struct EngineOptions {
   std::string device = "auto";
   /// CPU threads; 0 takes every core that the process may use.
   int threads = 0;
-  /// The most bytes of rows that a GPU holds at once; 0 follows its free memory.
+  /// The most bytes of rows that the engine holds at once on each GPU, and in copies on the host.
+  /// 0 follows a GPU's free memory, and allows a quarter of the host's.
   Index memory = 0;
 };
 
@@ -40,7 +41,8 @@ class Engine {
   /// The decomposition alone, without alarm limits.
   Results<Pca> pca(const Fleet& fleet, const PcaOptions& options = {}) const;
 
-  /// Independent components. It holds one whitened copy of the streams that are in flight.
+  /// Independent components. It holds one whitened copy of the streams that are in flight, where
+  /// EngineOptions::memory has room for it.
   Results<Ica> fastica(const Fleet& fleet, const IcaOptions& options = {}) const;
   /// Starts each stream from an earlier result with the same channels.
   Results<Ica> fastica(const Fleet& fleet, const IcaOptions& options,

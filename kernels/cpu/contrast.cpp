@@ -92,8 +92,8 @@ void apply_to_components(Tile<T> y, Index first, Index rows, double* bends, doub
 }
 
 template <class T>
-ContrastSums contrast_sums_as(const WhitenedTiles& tiles, Index first_tile, Index end_tile,
-                              const double* rotation, Contrast contrast) {
+ContrastSums contrast_sums_as(const WhitenedTiles& tiles, const double* rotation,
+                              Contrast contrast) {
   thread_local Scratch tile_memory, sum_memory;
   const Index m = tiles.channels;
   const Index padded = round_up(m, cross_width);
@@ -110,13 +110,13 @@ ContrastSums contrast_sums_as(const WhitenedTiles& tiles, Index first_tile, Inde
   const auto apply = contrast == Contrast::logcosh ? apply_to_components<Contrast::logcosh, T>
                      : contrast == Contrast::exp   ? apply_to_components<Contrast::exp, T>
                                                    : apply_to_components<Contrast::cube, T>;
-  const View all = row_major(static_cast<const T*>(tiles.values), end_tile, m * rows);
-  for (Index t = first_tile; t < end_tile; ++t) {
+  const View all = row_major(static_cast<const T*>(tiles.values), tiles.count, m * rows);
+  for (Index t = 0; t < tiles.count; ++t) {
     const Tile<T> u{static_cast<T*>(tiles.values) + t * m * rows, m, rows};
     Prefetcher prefetcher(all, {t + 1, 1}, weights.steps(rows));
     weights.multiply(u, y, rows, prefetcher);
     for (Index j = 0; j < m; j += cross_width) {
-      apply(y, j, rows, bends + t / tiles.tiles_per_part * padded, squares);
+      apply(y, j, rows, bends + (tiles.first + t) / tiles.tiles_per_part * padded, squares);
       add_cross_products(u, 0, y, j, rows, transposed_cross, padded, prefetcher);
     }
   }
@@ -131,11 +131,11 @@ ContrastSums contrast_sums_as(const WhitenedTiles& tiles, Index first_tile, Inde
   return sums;
 }
 
-ContrastSums contrast_kernel(const WhitenedTiles& tiles, Index first_tile, Index end_tile,
-                             const double* rotation, Contrast contrast) {
+ContrastSums contrast_kernel(const WhitenedTiles& tiles, const double* rotation,
+                             Contrast contrast) {
   return with_type(tiles.precision, [&]<class T>(T) {
     static_assert(WhitenedTiles::row_step % group_rows<T> == 0);
-    return contrast_sums_as<T>(tiles, first_tile, end_tile, rotation, contrast);
+    return contrast_sums_as<T>(tiles, rotation, contrast);
   });
 }
 
@@ -147,9 +147,8 @@ namespace eigenwatch::cpu {
 
 HWY_EXPORT(contrast_kernel);
 
-ContrastSums contrast_sums(const WhitenedTiles& tiles, Index first_tile, Index end_tile,
-                           const double* rotation, Contrast contrast) {
-  return HWY_DYNAMIC_DISPATCH(contrast_kernel)(tiles, first_tile, end_tile, rotation, contrast);
+ContrastSums contrast_sums(const WhitenedTiles& tiles, const double* rotation, Contrast contrast) {
+  return HWY_DYNAMIC_DISPATCH(contrast_kernel)(tiles, rotation, contrast);
 }
 
 }  // namespace eigenwatch::cpu

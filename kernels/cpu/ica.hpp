@@ -5,7 +5,7 @@
 
 namespace eigenwatch::cpu {
 
-/// A stream's whitened rows, as a run of channel-major tiles that end in zeros.
+/// Some of a stream's whitened rows, as a run of channel-major tiles that end in zeros.
 struct WhitenedTiles {
   /// Every instruction set's register tile divides this.
   static constexpr Index row_step = 48;
@@ -15,19 +15,15 @@ struct WhitenedTiles {
   Index channels = 0;
   Index tile_rows = 0;
   Index tiles_per_part = 0;
+  Index first = 0;  ///< The place among the stream's tiles of the one at `values`.
+  Index count = 0;
 };
 
-/// Fills the tiles from `first_tile` on, and adds each gap row to its tile's entry in `gaps`.
+/// Fills the tiles, and adds each gap row to its tile's entry in `gaps`.
 void whiten_block(const View& rows, const Projection& whitening, const WhitenedTiles& tiles,
-                  Index first_tile, Index* gaps);
+                  Index* gaps);
 
-/// As IcaSums describes them.
-struct ContrastSums {
-  std::vector<double> cross;
-  std::vector<double> bends;
-  std::vector<double> bend_squares;
-};
-ContrastSums contrast_sums(const WhitenedTiles& tiles, Index first_tile, Index end_tile,
-                           const double* rotation, Contrast contrast);
+/// Leaves `part_rows` empty.
+ContrastSums contrast_sums(const WhitenedTiles& tiles, const double* rotation, Contrast contrast);
 
 }  // namespace eigenwatch::cpu

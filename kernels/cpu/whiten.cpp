@@ -13,18 +13,17 @@ namespace eigenwatch::cpu::HWY_NAMESPACE {
 
 template <class Input, class T>
 void whiten_block_as(const View& view, const Projection& whitening, const WhitenedTiles& tiles,
-                     Index first_tile, Index* gaps) {
+                     Index* gaps) {
   const Index m = tiles.channels;
   const Index length = tiles.tile_rows;
   const auto tile_of = [&](Index row) {
-    return Tile<Input>{static_cast<Input*>(tiles.values) + (first_tile + row / length) * m * length,
-                       m, length};
+    return Tile<Input>{static_cast<Input*>(tiles.values) + row / length * m * length, m, length};
   };
   for_each_projected_tile<Input, T>(view, whitening, [&](Tile<T> z, RowRange range) HWY_ATTR {
     for (Index r = 0; r < range.count; ++r) {
       if (HWY_LIKELY(is_finite(z.values[r]))) continue;  // A gap spoils every component.
       for (Index k = 0; k < m; ++k) z.channel(k)[r] = 0;
-      ++gaps[first_tile + (range.first + r) / length];
+      ++gaps[(range.first + r) / length];
     }
     for (Index row = range.first, count = 0; row < range.end(); row += count) {
       count = std::min(range.end() - row, length - row % length);
@@ -41,9 +40,9 @@ void whiten_block_as(const View& view, const Projection& whitening, const Whiten
 }
 
 void whiten_kernel(const View& rows, const Projection& whitening, const WhitenedTiles& tiles,
-                   Index first_tile, Index* gaps) {
+                   Index* gaps) {
   with_types(rows.precision, whitening.arithmetic, [&]<class Input, class T>(Input, T) {
-    whiten_block_as<Input, T>(rows, whitening, tiles, first_tile, gaps);
+    whiten_block_as<Input, T>(rows, whitening, tiles, gaps);
   });
 }
 
@@ -56,8 +55,8 @@ namespace eigenwatch::cpu {
 HWY_EXPORT(whiten_kernel);
 
 void whiten_block(const View& rows, const Projection& whitening, const WhitenedTiles& tiles,
-                  Index first_tile, Index* gaps) {
-  HWY_DYNAMIC_DISPATCH(whiten_kernel)(rows, whitening, tiles, first_tile, gaps);
+                  Index* gaps) {
+  HWY_DYNAMIC_DISPATCH(whiten_kernel)(rows, whitening, tiles, gaps);
 }
 
 }  // namespace eigenwatch::cpu

@@ -26,6 +26,10 @@ class IcaBatch {
   /// Runs newton_step() for each running stream, which may retire it.
   virtual void newton_step() = 0;
   virtual std::vector<IcaOutcome> outcomes() = 0;
+
+  /// One read of a job's rows under this rotation, finished on return. It serves a caller that
+  /// shares a stream among several batches, and so takes the steps itself.
+  virtual ContrastSums sums_at(Index job, std::span<const double> rotation) = 0;
 };
 
 /// One batch of streams on one device, used by one thread. Each step takes the jobs of the whole
@@ -44,7 +48,8 @@ class Backend {
   virtual std::vector<std::vector<PerStatistic>> quantiles(std::span<const QuantileJob> jobs) = 0;
   /// Copies each job's rows into a new stream of the batch, and returns those streams' numbers.
   virtual std::vector<Index> sample(std::span<const SampleJob> jobs) = 0;
-  /// The copy has the stream's precision, and zeros in place of each row with a gap.
+  /// The copy has the stream's precision, and zeros in place of each row with a gap. Where the
+  /// memory budget has no room for it, each iteration whitens the rows afresh.
   virtual std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> /*jobs*/,
                                            const IcaSettings& /*settings*/) {
     throw Error(Status::device_error, "FastICA does not run on this device");

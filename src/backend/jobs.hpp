@@ -107,6 +107,18 @@ struct IcaJob {
   std::vector<double> start;
 };
 
+/// Owns what IcaSums views, with most_ica_parts parts.
+struct ContrastSums {
+  std::vector<double> cross;
+  std::vector<double> bends;
+  std::vector<double> bend_squares;
+  std::vector<double> part_rows;
+
+  IcaSums view() const {
+    return {cross.data(), bends.data(), bend_squares.data(), part_rows.data(), most_ica_parts};
+  }
+};
+
 struct IcaOutcome {
   std::vector<double> rotation;
   std::vector<double> identifiable;  ///< 0 or 1 for each of its rows.

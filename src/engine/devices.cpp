@@ -25,7 +25,9 @@ DeviceList list_devices() {
 
 void check_device(const std::string& id) {
   Gpus gpus({.device = id});
-  if (gpus.usable().empty()) self_check(cpu::open);
+  if (gpus.usable().empty()) {
+    self_check([](std::span<const Stream> streams) { return cpu::open(streams); });
+  }
   for (const auto& entry : gpus.usable()) {
     self_check([&](std::span<const Stream> streams) { return entry.second->open(streams); });
   }

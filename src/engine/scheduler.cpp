@@ -1,6 +1,7 @@
 #include "engine/scheduler.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <future>
@@ -32,7 +33,7 @@ class Call {
       : streams_(streams), task_(task), outcomes_(outcomes) {}
 
   /// Each stream is a batch of its own, so that it stays in cache from pass to pass.
-  void run_on_cpu() {
+  void run_on_cpu(Budget& budget) {
     parallel_for(std::ssize(streams_), [&](Index position) {
       Outcome& outcome = outcomes_[position];
       if (!is_waiting(position)) return;
@@ -43,7 +44,7 @@ class Call {
           throw Error(Status::device_error,
                       "the rows are in device memory, which the CPU cannot read");
         }
-        task_.run(*cpu::open(batch), batch, {&position, 1});
+        task_.run(*cpu::open(batch, budget), batch, {&position, 1});
       } catch (const std::exception&) {
         outcome.error = current_error();
       }
@@ -161,10 +162,14 @@ const EngineOptions& checked(const EngineOptions& options) {
   return options;
 }
 
+Index host_memory(const EngineOptions& options) {
+  return options.memory > 0 ? options.memory : sysconf(_SC_PHYS_PAGES) / 4 * sysconf(_SC_PAGESIZE);
+}
+
 }  // namespace
 
 Scheduler::Scheduler(const EngineOptions& options)
-    : pool_(checked(options).threads), gpus_(options) {}
+    : pool_(checked(options).threads), gpus_(options), host_budget_(host_memory(options)) {}
 
 // The rates are rough figures for one core and for PCIe; no GPU measurement backs the crossover.
 bool Scheduler::repays_gpu(std::span<const Stream> streams, const Task& task) const {
@@ -190,7 +195,7 @@ void Scheduler::run(std::span<const Stream> streams, const Task& task,
       call.run_on_gpus(gpus_, take_host_streams, pool_.threads());
     }
   }
-  pool_.run([&] { call.run_on_cpu(); });
+  pool_.run([&] { call.run_on_cpu(host_budget_); });
 }
 
 }  // namespace eigenwatch

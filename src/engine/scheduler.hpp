@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 
+#include "core/budget.hpp"
 #include "core/parallel.hpp"
 #include "engine/gpus.hpp"
 
@@ -39,6 +40,7 @@ class Scheduler {
 
   ThreadPool pool_;
   Gpus gpus_;
+  Budget host_budget_;
 };
 
 }  // namespace eigenwatch

@@ -69,13 +69,14 @@ TEST_P(FastIca, SeparatesARaggedFleetOfAwkwardSizes) {
 
 TEST_P(FastIca, AWideStreamStaysOnItsTrueSources) {
   constexpr Index count = 70;
-  const Table truth = sources(4000, count, 0, 4);
+  const Table truth = sources(8000, count, 0, 4);  // Enough rows to identify every source.
   const Ica start{std::vector<double>(count), identity(count).values, identity(count).values,
                   count};
   for (const Precision precision : both_precisions) {
     const Ica ica =
         engine().fastica(truth.stream(precision), {.max_iterations = 3}, {start})[0].value();
     const Table found = unmixed(ica, truth);
+    EXPECT_EQ(ica.n_identifiable, count);
     EXPECT_GT(worst_recovery(truth, found, count), 0.95);
     EXPECT_LT(reference::fixed_point_error(found, Contrast::logcosh, IcaForm::symmetric), 0.02);
   }
@@ -214,6 +215,17 @@ TEST_P(FastIca, ACountKeepsTheLeadingComponentsAndMinorOnlySkipsThem) {
   EXPECT_GT(worst_recovery(truth, unmixed(minor, data), 2), 0.99);
   EXPECT_EQ(engine().fastica(stream, {.minor_only = true, .leading = 9})[0].status(),
             Status::wrong_channels);
+}
+
+TEST_P(FastIca, AStreamBeyondTheMemoryBudgetGivesTheSameResult) {
+  Table data = mixed(sources(60'000, 5, 0, 24), 25);
+  data(31'000, 2) = NAN;
+  const Stream whole = data.stream(Precision::float32);
+  const Stream stream = Stream::join({whole.slice({0, 100}), whole.slice({100, 59'900})});
+  const Ica roomy = engine().fastica(stream)[0].value();
+  const Ica tight = Engine({.device = GetParam(), .memory = 1 << 20}).fastica(stream)[0].value();
+  EXPECT_EQ(tight.iterations, roomy.iterations);
+  EXPECT_TRUE(near(tight.mixing, roomy.mixing, GetParam() == "cpu" ? 0 : 1e-4));
 }
 
 TEST_P(FastIca, ChunksGiveTheSameBitsAndMisuseThrows) {

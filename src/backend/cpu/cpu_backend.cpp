@@ -1,4 +1,5 @@
 #include <cmath>
+#include <deque>
 
 #include "backend/cpu/blocks.hpp"
 #include "backend/cpu/cpu.hpp"
@@ -115,7 +116,8 @@ auto map_jobs(std::span<const Job> jobs, Step step) {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(std::span<const Stream> streams) : streams_(streams) {}
+  CpuBackend(std::span<const Stream> streams, Budget& budget)
+      : streams_(streams), budget_(budget) {}
 
   std::vector<Moments> moments(std::span<const MomentsJob> jobs) override {
     return map_jobs(jobs, [&](const MomentsJob& job) {
@@ -164,8 +166,8 @@ class CpuBackend final : public Backend {
 
   std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> jobs,
                                    const IcaSettings& settings) override {
-    return make_ica_batch(jobs, settings,
-                          [&](Index number) -> const Stream& { return stream(number); });
+    return make_ica_batch(
+        jobs, settings, [&](Index number) -> const Stream& { return stream(number); }, budget_);
   }
 
  private:
@@ -174,13 +176,19 @@ class CpuBackend final : public Backend {
   }
 
   std::span<const Stream> streams_;
-  std::vector<Stream> samples_;
+  Budget& budget_;
+  std::deque<Stream> samples_;
 };
 
 }  // namespace
 
+std::unique_ptr<Backend> open(std::span<const Stream> streams, Budget& budget) {
+  return std::make_unique<CpuBackend>(streams, budget);
+}
+
 std::unique_ptr<Backend> open(std::span<const Stream> streams) {
-  return std::make_unique<CpuBackend>(streams);
+  static Budget none(0);
+  return open(streams, none);
 }
 
 }  // namespace eigenwatch::cpu

@@ -1,5 +1,7 @@
 #include "backend/cpu/ica_batch.hpp"
 
+#include <deque>
+
 #include "backend/cpu/blocks.hpp"
 #include "backend/cpu/host_team.hpp"
 #include "common/ica_step.hpp"
@@ -19,49 +21,97 @@ WhitenedTiles tiling(const Stream& stream, Index components) {
   return {nullptr, stream.precision(), components, tile_rows, divide_up(part_rows, tile_rows)};
 }
 
-void add_to(std::vector<double>& total, const std::vector<double>& part) {
-  for (std::size_t i = 0; i < total.size(); ++i) total[i] += part[i];
+void add_to(ContrastSums& total, ContrastSums more) {
+  if (total.cross.empty()) return std::swap(total, more);
+  for (const auto sums :
+       {&ContrastSums::cross, &ContrastSums::bends, &ContrastSums::bend_squares}) {
+    std::ranges::transform(total.*sums, more.*sums, (total.*sums).begin(), std::plus{});
+  }
 }
+
+/// One stream's whitened rows: a copy where the budget has room, else made afresh for each pass.
+/// Both ways work on the same blocks, and so give the same bits.
+class WhitenedRows {
+ public:
+  WhitenedRows(const Stream& stream, const Projection& whitening, Budget& budget)
+      : whitening_(whitening),
+        shape_(tiling(stream, whitening.outputs)),
+        blocks_(stream, {0, stream.rows()}, shape_.tile_rows),
+        lease_(budget.try_take(bytes_of(stream.rows()))),
+        copy_(lease_ ? allocate(bytes_of(stream.rows())) : nullptr) {}
+
+  /// The tasks depend on the stream's shape alone, and so do the bits of their sum.
+  ContrastSums contrast_pass(const double* rotation, Contrast contrast) {
+    const Index m = shape_.channels;
+    const Index tasks = std::min(blocks_.count(), std::clamp<Index>((1 << 21) / (m * m), 4, 128));
+    std::vector<ContrastSums> partial(tasks);
+    parallel_for(tasks, [&](Index task) {
+      const Index end = blocks_.count() * (task + 1) / tasks;
+      for (Index block = blocks_.count() * task / tasks; block < end; ++block) {
+        add_to(partial[task], contrast_sums(tiles_of(block), rotation, contrast));
+      }
+    });
+    first_pass_ = false;
+    ContrastSums total;
+    for (ContrastSums& sums : partial) add_to(total, std::move(sums));
+    total.part_rows.assign(part_rows_.begin(), part_rows_.end());
+    return total;
+  }
+
+ private:
+  Index bytes_of(Index rows) const {
+    return round_up(rows, shape_.tile_rows) * shape_.channels * bytes_per_value(shape_.precision);
+  }
+
+  /// The first pass fills the copy as it goes, and so finds each block in cache.
+  WhitenedTiles tiles_of(Index block) {
+    const RowRange rows = blocks_.range(block);
+    WhitenedTiles tiles = shape_;
+    tiles.first = rows.first / tiles.tile_rows;
+    tiles.count = divide_up(rows.count, tiles.tile_rows);
+    thread_local Scratch page;
+    tiles.values = copy_ ? static_cast<std::byte*>(copy_.get()) + bytes_of(rows.first)
+                         : page.take<std::byte>(bytes_of(rows.count));
+    if (copy_ && !first_pass_) return tiles;
+
+    std::vector<Index> gaps(tiles.count);
+    whiten_block(blocks_.read(block), whitening_, tiles, gaps.data());
+    for (Index t = 0; t < tiles.count && first_pass_; ++t) {
+      part_rows_[(tiles.first + t) / tiles.tiles_per_part] +=
+          std::min(tiles.tile_rows, rows.count - t * tiles.tile_rows) - gaps[t];
+    }
+    return tiles;
+  }
+
+  const Projection& whitening_;
+  WhitenedTiles shape_;
+  Blocks blocks_;
+  Budget::Lease lease_;
+  std::shared_ptr<void> copy_;
+  bool first_pass_ = true;
+  std::array<std::atomic<Index>, most_ica_parts> part_rows_{};
+};
 
 /// One stream's iteration.
 class Separation {
  public:
-  Separation() = default;
-  Separation(const Stream& stream, const IcaJob& job)
-      : tiles_(tiling(stream, job.whitening->outputs)),
-        tile_count_(divide_up(stream.rows(), tiles_.tile_rows)),
-        copy_(stream.precision(), tile_count_ * tiles_.tile_rows * tiles_.channels),
+  Separation(const Stream& stream, const IcaJob& job, Budget& budget)
+      : rows_(stream, *job.whitening, budget),
+        size_(static_cast<int>(job.whitening->outputs)),
         state_(job.start),
-        work_(ica_work_doubles(tiles_.channels)) {
-    tiles_.values = copy_.data();
-    state_.resize(ica_state_doubles(tiles_.channels));
-    whiten(stream, *job.whitening);
+        work_(ica_work_doubles(size_)) {
+    state_.resize(ica_state_doubles(size_));
   }
 
   bool running() const { return progress_.running; }
+  WhitenedRows& rows() { return rows_; }
 
-  /// The tasks depend on the stream's shape alone, and so do the bits of their sum.
   void accumulate_contrast(Contrast contrast) {
-    const Index m = tiles_.channels;
-    const Index least_rows = std::max(64 * m, (Index{1} << 17) / m);
-    const Index tasks = std::clamp<Index>(tile_count_ * tiles_.tile_rows / least_rows, 1, 128);
-    std::vector<ContrastSums> partial(tasks);
-    parallel_for(tasks, [&](Index task) {
-      partial[task] = contrast_sums(tiles_, tile_count_ * task / tasks,
-                                    tile_count_ * (task + 1) / tasks, state_.data(), contrast);
-    });
-    sums_ = std::move(partial[0]);
-    for (Index task = 1; task < tasks; ++task) {
-      add_to(sums_.cross, partial[task].cross);
-      add_to(sums_.bends, partial[task].bends);
-      add_to(sums_.bend_squares, partial[task].bend_squares);
-    }
+    sums_ = rows_.contrast_pass(state_.data(), contrast);
   }
 
   void step(const IcaSettings& settings) {
-    const IcaSums sums{sums_.cross.data(), sums_.bends.data(), sums_.bend_squares.data(),
-                       part_rows_.data(), most_ica_parts};
-    progress_ = newton_step(HostTeam{}, settings, sums, state(), progress_, work_.data());
+    progress_ = newton_step(HostTeam{}, settings, sums_.view(), state(), progress_, work_.data());
   }
 
   IcaOutcome outcome() {
@@ -72,26 +122,10 @@ class Separation {
   }
 
  private:
-  IcaState state() { return {state_.data(), static_cast<int>(tiles_.channels)}; }
+  IcaState state() { return {state_.data(), size_}; }
 
-  void whiten(const Stream& stream, const Projection& whitening) {
-    const Index length = tiles_.tile_rows;
-    const Blocks blocks(stream, {0, stream.rows()}, length);
-    std::vector<Index> gaps(tile_count_);
-    parallel_for(blocks.count(), [&](Index block) {
-      whiten_block(blocks.read(block), whitening, tiles_, blocks.range(block).first / length,
-                   gaps.data());
-    });
-    for (Index t = 0; t < tile_count_; ++t) {
-      part_rows_[t / tiles_.tiles_per_part] +=
-          static_cast<double>(std::min(length, stream.rows() - t * length) - gaps[t]);
-    }
-  }
-
-  WhitenedTiles tiles_;
-  Index tile_count_ = 0;
-  Values copy_;
-  std::array<double, most_ica_parts> part_rows_{};
+  WhitenedRows rows_;
+  int size_;
   ContrastSums sums_;
   std::vector<double> state_;
   Array<double> work_;
@@ -100,8 +134,11 @@ class Separation {
 
 class CpuIcaBatch final : public IcaBatch {
  public:
-  CpuIcaBatch(std::vector<Separation> streams, const IcaSettings& settings)
-      : streams_(std::move(streams)), settings_(settings) {}
+  CpuIcaBatch(std::span<const IcaJob> jobs, const IcaSettings& settings, const StreamOf& stream_of,
+              Budget& budget)
+      : settings_(settings) {
+    for (const IcaJob& job : jobs) streams_.emplace_back(stream_of(job.stream), job, budget);
+  }
 
   bool any_running() override { return std::ranges::any_of(streams_, &Separation::running); }
 
@@ -120,6 +157,10 @@ class CpuIcaBatch final : public IcaBatch {
     return all;
   }
 
+  ContrastSums sums_at(Index job, std::span<const double> rotation) override {
+    return streams_[job].rows().contrast_pass(rotation.data(), settings_.contrast);
+  }
+
  private:
   void for_each_running(const std::function<void(Separation&)>& body) {
     parallel_for(std::ssize(streams_), [&](Index s) {
@@ -127,18 +168,15 @@ class CpuIcaBatch final : public IcaBatch {
     });
   }
 
-  std::vector<Separation> streams_;
+  std::deque<Separation> streams_;
   IcaSettings settings_;
 };
 
 }  // namespace
 
 std::unique_ptr<IcaBatch> make_ica_batch(std::span<const IcaJob> jobs, const IcaSettings& settings,
-                                         const std::function<const Stream&(Index)>& stream_of) {
-  std::vector<Separation> streams(jobs.size());
-  parallel_for(std::ssize(jobs),
-               [&](Index j) { streams[j] = Separation(stream_of(jobs[j].stream), jobs[j]); });
-  return std::make_unique<CpuIcaBatch>(std::move(streams), settings);
+                                         const StreamOf& stream_of, Budget& budget) {
+  return std::make_unique<CpuIcaBatch>(jobs, settings, stream_of, budget);
 }
 
 }  // namespace eigenwatch::cpu

@@ -4,10 +4,13 @@
 #include <functional>
 
 #include "backend/backend.hpp"
+#include "core/budget.hpp"
 
 namespace eigenwatch::cpu {
 
+using StreamOf = std::function<const Stream&(Index number)>;
+
 std::unique_ptr<IcaBatch> make_ica_batch(std::span<const IcaJob> jobs, const IcaSettings& settings,
-                                         const std::function<const Stream&(Index)>& stream_of);
+                                         const StreamOf& stream_of, Budget& budget);
 
 }  // namespace eigenwatch::cpu
