@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <type_traits>
 
@@ -65,6 +66,13 @@ class Values {
     return precision_ == Precision::float32 ? static_cast<const float*>(data())[i]
                                             : static_cast<const double*>(data())[i];
   }
+  /// Bit for bit.
+  bool operator==(const Values& other) const {
+    return size_ == other.size_ &&
+           (size_ == 0 ||
+            (precision_ == other.precision_ &&
+             std::memcmp(data(), other.data(), size_ * bytes_per_value(precision_)) == 0));
+  }
 
  private:
   std::shared_ptr<void> storage_;
@@ -82,6 +90,7 @@ struct Matrix {
     return {Values(precision, rows * columns), rows, columns};
   }
   double operator()(Index row, Index column) const { return values[row * columns + column]; }
+  bool operator==(const Matrix&) const = default;
 };
 
 }  // namespace eigenwatch

@@ -8,6 +8,7 @@
 
 #include "eigenwatch/model.hpp"
 #include "eigenwatch/result.hpp"
+#include "eigenwatch/update.hpp"
 
 namespace eigenwatch {
 
@@ -50,6 +51,10 @@ class Engine {
 
   /// Learns healthy behaviour and its alarm limits.
   Results<Model> fit(const Fleet& healthy, const FitOptions& options = {}) const;
+
+  /// Merges each stream's rows, which must be new to it, into its model.
+  Results<Update> update(const ModelRefs& models, const Fleet& new_rows,
+                         const UpdateOptions& options = {}) const;
 
   /// Channels meet the model's by name where both sides have a header, else by position.
   Results<Scores> score(const Model& model, const Fleet& fleet) const;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <string>
 #include <vector>
 
+#include "eigenwatch/history.hpp"
 #include "eigenwatch/ica.hpp"
 #include "eigenwatch/options.hpp"
 #include "eigenwatch/stream.hpp"
@@ -32,6 +34,9 @@ struct Pca {
   std::vector<double> components;
   /// How many lead; the rest are the minor components.
   Index n_components = 0;
+  /// Which leading component each column of transform holds: an update keeps each in its column
+  /// when eigenvalues cross. Empty where they are in descending order.
+  std::vector<Index> column_order;
   std::vector<ConstantChannel> constant_channels;
   /// An eigenvalue below this is the arithmetic's rounding, not the data.
   double eigenvalue_floor = 0;
@@ -61,7 +66,7 @@ struct StatisticLimit {
   bool operator==(const StatisticLimit&) const = default;
 };
 
-/// All that scoring needs.
+/// All that scoring and updating need.
 struct Model {
   std::string name;
   ChannelNames channels;
@@ -72,6 +77,9 @@ struct Model {
   double limit = 0;  ///< A row alarms when its score exceeds this.
   /// The limits of the method's own statistics: t2, spe and minor, or i2, spe and ie2.
   std::vector<StatisticLimit> statistic_limits;
+  History history;
+  /// The caller's own text. It is saved with the model and carried through updates.
+  std::map<std::string, std::string> annotations;
 
   /// The columns that transform gives: the leading principal components, or the sources.
   Index n_components() const {

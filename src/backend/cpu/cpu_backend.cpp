@@ -89,7 +89,7 @@ std::vector<PerStatistic> quantiles_of(const Stream& stream, const QuantileJob& 
   return results;
 }
 
-Matrix gather(const Stream& stream, std::span<const Index> rows) {
+Matrix gather_rows(const Stream& stream, std::span<const Index> rows) {
   Matrix sample = Matrix::uninitialised(stream.precision(), std::ssize(rows), stream.channels());
   const Blocks blocks(stream, {0, stream.rows()});
   parallel_for(blocks.count(), [&](Index block) {
@@ -154,15 +154,21 @@ class CpuBackend final : public Backend {
         jobs, [&](const QuantileJob& job) { return quantiles_of(stream(job.rows.stream), job); });
   }
 
-  std::vector<Index> sample(std::span<const SampleJob> jobs) override {
+  std::vector<Matrix> gather(std::span<const SampleJob> jobs) override {
+    return map_jobs(
+        jobs, [&](const SampleJob& job) { return gather_rows(stream(job.stream), job.rows); });
+  }
+
+  std::vector<Index> add(std::span<const Matrix> matrices) override {
     std::vector<Index> numbers;
-    for (const Matrix& sample : map_jobs(
-             jobs, [&](const SampleJob& job) { return gather(stream(job.stream), job.rows); })) {
+    for (const Matrix& matrix : matrices) {
       numbers.push_back(std::ssize(streams_) + std::ssize(samples_));
-      samples_.emplace_back(sample);
+      samples_.emplace_back(matrix);
     }
     return numbers;
   }
+
+  std::vector<Index> sample(std::span<const SampleJob> jobs) override { return add(gather(jobs)); }
 
   std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> jobs,
                                    const IcaSettings& settings) override {
