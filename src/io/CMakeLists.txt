@@ -5,6 +5,7 @@ find_path(EIGENWATCH_XXHASH_INCLUDE xxhash.h REQUIRED)
 
 add_library(eigenwatch_io OBJECT
   columns.cpp
+  hash.cpp
   input_file.cpp
   model_file.cpp
   npy.cpp

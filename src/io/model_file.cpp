@@ -10,9 +10,8 @@
 namespace eigenwatch::io {
 namespace {
 
-/// The whole format, for saving and for loading. To extend it, add a line; never rename one. A
-/// field that an older file lacks keeps its default, and a file with an unknown field is refused as
-/// newer.
+/// The whole format, for saving and for loading. An empty vector or optional is not stored, and a
+/// file with an unknown field is refused as newer. Never rename a field.
 void for_each_field(auto& model, auto& field) {
   field("name", model.name);
   field("limit", model.limit);
@@ -30,6 +29,10 @@ void for_each_field(auto& model, auto& field) {
   field("options.centre", model.options.centre);
   field("options.false_alarm_rate", model.options.false_alarm_rate);
   field("options.limits", model.options.limits);
+  field("options.contrast", model.options.contrast);
+  field("options.form", model.options.form);
+  field("options.tolerance", model.options.tolerance);
+  field("options.max_iterations", model.options.max_iterations);
   field("options.seed", model.options.seed);
 
   field("pca.rows", model.pca.rows);
@@ -39,10 +42,36 @@ void for_each_field(auto& model, auto& field) {
   field("pca.eigenvalues", model.pca.eigenvalues);
   field("pca.components", model.pca.components);
   field("pca.n_components", model.pca.n_components);
+  field("pca.column_order", model.pca.column_order);
   field("pca.constant_channels", model.pca.constant_channels, &ConstantChannel::channel);
   field("pca.constant_values", model.pca.constant_channels, &ConstantChannel::value);
+  field("pca.constant_jitters", model.pca.constant_channels, &ConstantChannel::jitter);
   field("pca.eigenvalue_floor", model.pca.eigenvalue_floor);
   field("pca.input_precision", model.pca.input_precision);
+
+  field("ica.mean", model.ica.mean);
+  field("ica.unmixing", model.ica.unmixing);
+  field("ica.mixing", model.ica.mixing);
+  field("ica.n_components", model.ica.n_components);
+  field("ica.n_identifiable", model.ica.n_identifiable);
+  field("ica.iterations", model.ica.iterations);
+  field("ica.change", model.ica.change);
+  field("ica.converged", model.ica.converged);
+
+  field("charts.dominant", model.charts.dominant);
+  field("charts.rotation", model.charts.rotation);
+  field("charts.variances", model.charts.variances);
+
+  field("history.weights", model.history.blocks, &HistoryBlock::weight);
+  field("history.block_sample_rows", model.history.blocks, &HistoryBlock::sample_rows);
+  field("history.means", model.history.blocks, &HistoryBlock::mean);
+  field("history.scatters", model.history.blocks, &HistoryBlock::scatter);
+  field("history.sample_rows", model.history.sample.rows);
+  field("history.sample_columns", model.history.sample.columns);
+  field("history.sample", model.history.sample.values);
+  field("history.alarm_evidence", model.history.alarm_evidence);
+
+  field("annotations", model.annotations);
 }
 
 template <class T>
@@ -54,11 +83,20 @@ constexpr TensorType tensor_type = std::is_same_v<T, double> ? TensorType::f64 :
 template <class T>
 concept Scalar = std::is_scalar_v<T> || std::is_same_v<T, std::string>;
 
+using Texts = std::map<std::string, std::string>;
+
 std::string to_ascii(std::string_view text) {
-  return percent_encode(text, [](unsigned char byte) { return byte < ' ' || byte > '~'; });
+  return percent_encode(text, [](unsigned char byte) {
+    return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
+  });
 }
 
-/// Scalars become facts and vectors become tensors.
+template <Element T>
+std::string_view bytes_of(const std::vector<T>& values) {
+  return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
+}
+
+/// Scalars become facts and vectors become tensors, which may borrow from the model.
 struct FieldWriter {
   Archive archive;
 
@@ -67,7 +105,7 @@ struct FieldWriter {
     if constexpr (std::is_enum_v<T>) {
       archive.facts[name] = word_for(value);
     } else {
-      archive.facts[name] = to_ascii(fmt::format("{}", value));
+      archive.facts[name] = to_ascii(fmt::to_string(value));
     }
   }
 
@@ -78,14 +116,25 @@ struct FieldWriter {
 
   template <Element T>
   void operator()(const char* name, const std::vector<T>& values) {
-    const auto* const bytes = reinterpret_cast<const char*>(values.data());
-    archive.tensors[name] = {tensor_type<T>, {bytes, bytes + values.size() * sizeof(T)}};
+    add_tensor(name, tensor_type<T>, bytes_of(values));
+  }
+
+  void operator()(const char* name, const Values& values) {
+    add_tensor(name, values.precision() == Precision::float32 ? TensorType::f32 : TensorType::f64,
+               {static_cast<const char*>(values.data()),
+                static_cast<std::size_t>(values.size() * bytes_per_value(values.precision()))});
   }
 
   void operator()(const char* name, const std::vector<std::string>& texts) {
-    for (std::string& lines = archive.tensors[name].bytes; const std::string& text : texts) {
-      lines += to_ascii(text) + '\n';
-    }
+    std::string lines;
+    for (const std::string& text : texts) lines += to_ascii(text) + '\n';
+    add_tensor(name, TensorType::u8, archive.keep(std::move(lines)));
+  }
+
+  void operator()(const char* name, const Texts& texts) {
+    std::vector<std::string> alternating;
+    for (const auto& [key, text] : texts) alternating.insert(alternating.end(), {key, text});
+    (*this)(name, alternating);
   }
 
   template <class Record, class T>
@@ -93,7 +142,24 @@ struct FieldWriter {
     std::vector<T> column;
     column.reserve(records.size());
     for (const Record& record : records) column.push_back(record.*member);
-    (*this)(name, column);
+    if constexpr (Element<T>) {
+      add_tensor(name, tensor_type<T>, archive.keep(std::string(bytes_of(column))));
+    } else {
+      (*this)(name, column);
+    }
+  }
+
+  /// Vectors of one length, end to end.
+  template <class Record>
+  void operator()(const char* name, const std::vector<Record>& records,
+                  std::vector<double> Record::*member) {
+    std::string joined;
+    for (const Record& record : records) joined += bytes_of(record.*member);
+    add_tensor(name, TensorType::f64, archive.keep(std::move(joined)));
+  }
+
+  void add_tensor(const char* name, TensorType type, std::string_view bytes) {
+    if (!bytes.empty()) archive.tensors[name] = {type, bytes};
   }
 };
 
@@ -105,7 +171,7 @@ struct FieldReader {
   template <Scalar T>
   void operator()(const char* name, T& value) {
     const auto fact = archive.facts.extract(name);
-    if (!fact) return;
+    if (!fact) refuse_damaged(file, "it lacks " + cited(name));
     const std::optional<T> parsed = parse<T>(fact.mapped());
     if (!parsed) refuse_newer(file, fmt::format("{} is {}", name, cited(fact.mapped())));
     value = *parsed;
@@ -118,33 +184,71 @@ struct FieldReader {
 
   template <Element T>
   void operator()(const char* name, std::vector<T>& values) {
-    const std::string bytes = take_tensor(name, tensor_type<T>);
-    values.resize(bytes.size() / sizeof(T));
-    bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
+    fill(values, take_tensor(name, tensor_type<T>));
+  }
+
+  void operator()(const char* name, Values& values) {
+    const auto found = archive.tensors.find(name);
+    if (found == archive.tensors.end()) return;
+    const bool narrow = found->second.type == TensorType::f32;
+    const std::string_view bytes = take_tensor(name, narrow ? TensorType::f32 : TensorType::f64);
+    const Precision precision = narrow ? Precision::float32 : Precision::float64;
+    values = Values(precision, std::ssize(bytes) / bytes_per_value(precision));
+    bytes.copy(static_cast<char*>(values.data()), bytes.size());
   }
 
   void operator()(const char* name, std::vector<std::string>& texts) {
-    const std::string bytes = take_tensor(name, TensorType::u8);
-    const std::string_view lines = bytes;
+    const std::string_view lines = take_tensor(name, TensorType::u8);
     for (std::size_t at = 0, end = 0; (end = lines.find('\n', at)) != lines.npos; at = end + 1) {
-      if (std::ssize(texts) == max_channels) refuse_damaged(file, "it lists too many names");
       texts.push_back(percent_decode(lines.substr(at, end - at)));
     }
   }
 
+  void operator()(const char* name, Texts& texts) {
+    std::vector<std::string> alternating;
+    (*this)(name, alternating);
+    if (alternating.size() % 2 != 0) refuse_misfit(name);
+    for (std::size_t i = 0; i < alternating.size(); i += 2) {
+      texts[alternating[i]] = std::move(alternating[i + 1]);
+    }
+  }
+
+  /// The first of a record's members settles how many records there are.
   template <class Record, class T>
   void operator()(const char* name, std::vector<Record>& records, T Record::*member) {
     std::vector<T> column;
     (*this)(name, column);
-    records.resize(std::max(records.size(), column.size()));
+    if (records.empty()) records.resize(column.size());
+    if (records.size() != column.size()) refuse_misfit(name);
     for (std::size_t i = 0; i < column.size(); ++i) records[i].*member = std::move(column[i]);
   }
 
-  std::string take_tensor(const char* name, TensorType type) {
+  template <class Record>
+  void operator()(const char* name, std::vector<Record>& records,
+                  std::vector<double> Record::*member) {
+    const std::string_view bytes = take_tensor(name, TensorType::f64);
+    const std::size_t each = records.empty() ? 0 : bytes.size() / records.size();
+    if (each * records.size() != bytes.size() || each % sizeof(double) != 0) refuse_misfit(name);
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      fill(records[i].*member, bytes.substr(i * each, each));
+    }
+  }
+
+  template <Element T>
+  static void fill(std::vector<T>& values, std::string_view bytes) {
+    values.resize(bytes.size() / sizeof(T));
+    bytes.copy(reinterpret_cast<char*>(values.data()), bytes.size());
+  }
+
+  std::string_view take_tensor(const char* name, TensorType type) {
     const auto tensor = archive.tensors.extract(name);
     if (!tensor) return {};
-    if (tensor.mapped().type != type) refuse_damaged(file, cited(name) + " has the wrong type");
-    return std::move(tensor.mapped().bytes);
+    if (tensor.mapped().type != type) refuse_misfit(name);
+    return tensor.mapped().bytes;
+  }
+
+  [[noreturn]] void refuse_misfit(const char* name) const {
+    refuse_damaged(file, cited(name) + " has the wrong type or length");
   }
 
   template <class T>

@@ -1,13 +1,13 @@
 #include "io/safetensors.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
+#include <fmt/compile.h>
 
 #include <array>
 #include <bit>
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "io/hash.hpp"
 #include "io/input_file.hpp"
 #include "io/refuse.hpp"
 #include "io/strings.hpp"
@@ -31,15 +31,15 @@ struct TypeInfo {
 };
 
 // Widest first: stored in this order, every tensor is aligned.
-constexpr std::array<TypeInfo, 3> types{
-    {{TensorType::f64, "F64", 8}, {TensorType::i64, "I64", 8}, {TensorType::u8, "U8", 1}}};
+constexpr std::array<TypeInfo, 4> types{{{TensorType::f64, "F64", 8},
+                                         {TensorType::i64, "I64", 8},
+                                         {TensorType::f32, "F32", 4},
+                                         {TensorType::u8, "U8", 1}}};
 
 /// Covers the contents, not their spelling in JSON, so that any safetensors library may save them.
 std::string checksum(const Archive& archive) {
-  XXH64_hash_t hash = 0;
-  const auto add = [&](std::string_view bytes) {
-    hash = XXH3_64bits_withSeed(bytes.data(), bytes.size(), hash);
-  };
+  Hash hash = 0;
+  const auto add = [&](std::string_view bytes) { hash = hash_of(bytes, hash); };
   for (const auto& [name, value] : archive.facts) {
     add(name);
     add(value);
@@ -76,7 +76,8 @@ void check_format(const std::filesystem::path& file, const json& header) {
 }
 
 /// `unclaimed` counts the bytes of data that no tensor has taken yet.
-Tensor read_tensor(const InputFile& file, Index data_offset, const json& entry, Index& unclaimed) {
+Tensor find_tensor(const InputFile& file, std::string_view data, const json& entry,
+                   Index& unclaimed) {
   const auto name = entry.at("dtype").get<std::string>();
   const auto* const type =
       std::find_if(types.begin(), types.end(), [&](const TypeInfo& t) { return t.name == name; });
@@ -85,11 +86,11 @@ Tensor read_tensor(const InputFile& file, Index data_offset, const json& entry, 
       entry.at("shape") != json::array({(end - begin) / type->bytes})) {
     refuse_damaged(file.path(), "its header contradicts itself");
   }
-  if (end > file.size() - data_offset || end - begin > unclaimed) {
+  if (end > std::ssize(data) || end - begin > unclaimed) {
     refuse_damaged(file.path(), "it is cut off");
   }
   unclaimed -= end - begin;
-  return {type->type, file.read_up_to(data_offset + begin, end - begin)};
+  return {type->type, data.substr(begin, end - begin)};
 }
 
 Archive read_archive(const InputFile& file) {
@@ -97,14 +98,15 @@ Archive read_archive(const InputFile& file) {
   const json header = json::parse(text);
   check_format(file.path(), header);
 
-  const Index data_offset = length_bytes + std::ssize(text);
-  Index unclaimed = file.size() - data_offset;
   Archive archive;
+  const std::string_view data =
+      archive.keep(file.read_up_to(length_bytes + std::ssize(text), file.size()));
+  Index unclaimed = std::ssize(data);
   for (const auto& entry : header.items()) {
     if (entry.key() == "__metadata__") {
       entry.value().get_to(archive.facts);
     } else {
-      archive.tensors[entry.key()] = read_tensor(file, data_offset, entry.value(), unclaimed);
+      archive.tensors[entry.key()] = find_tensor(file, data, entry.value(), unclaimed);
     }
   }
   if (unclaimed != 0) refuse_damaged(file.path(), "it is longer than its header says");
@@ -117,12 +119,15 @@ Archive read_archive(const InputFile& file) {
 
 }  // namespace
 
+// Building the header as a JSON object would cost more than fitting a small stream.
 std::string pack(const Archive& archive) {
-  json header;
-  json& metadata = header["__metadata__"] = archive.facts;
-  metadata["format"] = format_name;
-  metadata["format_version"] = std::to_string(format_version);
-  metadata["checksum"] = checksum(archive);
+  std::string bytes(length_bytes, '\0');
+  bytes += fmt::format(R"({{"__metadata__":{{"format":"{}","format_version":"{}","checksum":"{}")",
+                       format_name, format_version, checksum(archive));
+  for (const auto& [name, value] : archive.facts) {
+    fmt::format_to(std::back_inserter(bytes), FMT_COMPILE(R"(,"{}":"{}")"), name, value);
+  }
+  bytes += '}';
 
   std::vector<std::string_view> data;
   Index end = 0;
@@ -130,16 +135,15 @@ std::string pack(const Archive& archive) {
     for (const auto& [name, tensor] : archive.tensors) {
       if (tensor.type != type.type) continue;
       const Index size = std::ssize(tensor.bytes);
-      json& entry = header[name];
-      entry["dtype"] = type.name;
-      entry["shape"] = json::array({size / type.bytes});
-      entry["data_offsets"] = json::array({end, end + size});
+      fmt::format_to(std::back_inserter(bytes),
+                     FMT_COMPILE(R"(,"{}":{{"dtype":"{}","shape":[{}],"data_offsets":[{},{}]}})"),
+                     name, type.name, size / type.bytes, end, end + size);
       data.push_back(tensor.bytes);
       end += size;
     }
   }
+  bytes += '}';
 
-  std::string bytes = std::string(length_bytes, '\0') + header.dump();
   bytes.append(-bytes.size() % 8, ' ');
   const std::uint64_t length = bytes.size() - length_bytes;
   std::memcpy(bytes.data(), &length, length_bytes);

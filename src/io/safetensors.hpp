@@ -2,21 +2,27 @@
 #pragma once
 
 #include <filesystem>
+#include <forward_list>
 #include <map>
 #include <string>
+#include <string_view>
 
 namespace eigenwatch::io {
 
-enum class TensorType { f64, i64, u8 };
+enum class TensorType { f64, i64, f32, u8 };
 
 struct Tensor {
   TensorType type = TensorType::u8;
-  std::string bytes;
+  std::string_view bytes;  ///< Borrowed, or kept by the archive.
 };
 
+/// Names and facts must be text that JSON takes without escapes.
 struct Archive {
-  std::map<std::string, std::string> facts;  ///< The values must be UTF-8.
+  std::map<std::string, std::string> facts;
   std::map<std::string, Tensor> tensors;
+  std::forward_list<std::string> kept;
+
+  std::string_view keep(std::string bytes) { return kept.emplace_front(std::move(bytes)); }
 };
 
 /// The bytes of the file.

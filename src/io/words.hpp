@@ -13,7 +13,9 @@
 namespace eigenwatch::io {
 
 // Each list is in the order of its enumeration.
-inline std::vector<std::string> words(Method) { return {"pca"}; }
+inline std::vector<std::string> words(Method) { return {"pca", "ica"}; }
+inline std::vector<std::string> words(Contrast) { return {"logcosh", "exp", "cube"}; }
+inline std::vector<std::string> words(IcaForm) { return {"symmetric", "deflation"}; }
 inline std::vector<std::string> words(LimitRule) { return {"cross-fit", "textbook"}; }
 inline std::vector<std::string> words(Precision) { return {"float32", "float64"}; }
 

@@ -19,15 +19,26 @@ namespace {
 using testing::AllOf;
 using testing::HasSubstr;
 
-/// No field has its default. format-1.safetensors holds this model.
+template <Real T>
+Matrix sample_of(const std::vector<T>& values) {
+  Matrix sample = Matrix::uninitialised(precision_of<T>, std::ssize(values) / 3, 3);
+  std::ranges::copy(values, static_cast<T*>(sample.values.data()));
+  return sample;
+}
+
+/// No field has its default.
 Model example_model() {
   return {.name = "pier 3",
           .channels = {{"strain", "tilt \xB0", "dead"}, true, 5},
-          .options = {.components = 1,
+          .options = {.method = Method::ica,
+                      .components = 1,
                       .scale = false,
-                      .centre = false,
                       .false_alarm_rate = 0.02,
                       .limits = LimitRule::textbook,
+                      .contrast = Contrast::cube,
+                      .form = IcaForm::deflation,
+                      .tolerance = 1e-7,
+                      .max_iterations = 31,
                       .seed = 18446744073709551615U},
           .pca = {.rows = 5'000'000'000,
                   .gap_rows = 7,
@@ -36,11 +47,26 @@ Model example_model() {
                   .eigenvalues = {1.5, 0.5},
                   .components = {0.6, 0.8, 0, 0.8, -0.6, 0},
                   .n_components = 1,
-                  .constant_channels = {{2, 14.62}},
+                  .column_order = {0},
+                  .constant_channels = {{2, 14.62, 1e-6}},
                   .eigenvalue_floor = 1e-7,
                   .input_precision = Precision::float32},
+          .ica = {.mean = {0.1, -2e-300, 14.62},
+                  .unmixing = {1, 2, 0, 3, 4, 0},
+                  .mixing = {5, 6, 7, 8, 0, 0},
+                  .n_components = 2,
+                  .n_identifiable = 1,
+                  .iterations = 17,
+                  .change = 3e-8,
+                  .converged = true},
+          .charts = {.dominant = {1}, .rotation = {0, 1, 1, 0}, .variances = {1.25, 0.75}},
           .limit = 9.210340371976182,
-          .statistic_limits = {{"t2", 6.63}, {"spe", 3.3}, {"minor", 6.64}}};
+          .statistic_limits = {{"i2", 6.63}, {"spe", 3.3}, {"ie2", 6.64}},
+          .history = {.blocks = {{40.5, {1, 2, 3}, {9, 1, 0, 8, 0, 0}, 2},
+                                 {60, {4, 5, 6}, {7, 2, 0, 6, 0, 0}, 1}},
+                      .sample = sample_of<float>({1, 2, 3, 4, 5, 6, 7, 8, 9}),
+                      .alarm_evidence = 2.5},
+          .annotations = {{"site", "north \"pier\"\n"}, {"", ""}}};
 }
 
 class ModelFile : public ScratchTest {
@@ -53,19 +79,26 @@ class ModelFile : public ScratchTest {
 };
 
 RC_GTEST_FIXTURE_PROP(ModelFile, RoundTripsExactly,
-                      (const std::string& name, const std::string& channel, double mean)) {
+                      (const std::string& name, const std::string& channel, double mean,
+                       const std::map<std::string, std::string>& annotations)) {
   Model model = example_model();
   model.name = name;
   model.channels.names[0] = channel;
   model.pca.mean[0] = mean;
+  model.annotations = annotations;
+  model.history.sample = sample_of(std::vector<double>(9, mean));
+  model.options.centre = name.size() % 2 == 0;
   model.options.components.reset();
   model.options.variance = 1 / (2 + std::abs(mean));
   save(model, folder / "model");
   RC_ASSERT(load(folder / "model") == model);
 }
 
-TEST_F(ModelFile, OfFormatOneStillOpens) {
-  EXPECT_TRUE(load(EIGENWATCH_FIXTURES "/format-1.safetensors") == example_model());
+TEST_F(ModelFile, KeepsEveryFieldAndLongAnnotations) {
+  Model model = example_model();
+  model.annotations["log"] = std::string(1 << 20, 'x');
+  save(model, folder / "model");
+  EXPECT_TRUE(load(folder / "model") == model);
 }
 
 TEST_F(ModelFile, CutOffAnywhereIsRefusedByName) {
@@ -99,10 +132,12 @@ TEST_F(ModelFile, FromANewerReleaseSaysSo) {
   EXPECT_THAT(refusal_to_load(pack(archive)), HasSubstr("newer release (options.method"));
 }
 
-TEST_F(ModelFile, WithoutAnOptionTakesItsDefault) {
+TEST_F(ModelFile, WithAFieldMissingOrMisshapenIsRefused) {
   Archive archive = example_archive();
+  archive.tensors["history.means"].bytes.remove_suffix(sizeof(double));
+  EXPECT_THAT(refusal_to_load(pack(archive)), HasSubstr("\"history.means\" has the wrong"));
   archive.facts.erase("options.seed");
-  EXPECT_EQ(load(write("older", pack(archive))).options.seed, 0U);
+  EXPECT_THAT(refusal_to_load(pack(archive)), HasSubstr("it lacks \"options.seed\""));
 }
 
 TEST_F(ModelFile, WhosePartsDisagreeIsRefused) {
