@@ -49,7 +49,7 @@ struct Transforming {
   static constexpr std::string_view verb = "transforming";
   static constexpr bool has_alarms = false;
 
-  static Index values_per_row(const Model& model) { return model.pca.n_components; }
+  static Index values_per_row(const Model& model) { return model.n_components(); }
   static auto run(const Engine& engine, const ModelRefs& models, const Fleet& fleet) {
     return engine.transform(models, fleet);
   }

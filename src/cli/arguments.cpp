@@ -12,6 +12,8 @@
 namespace eigenwatch::cli {
 namespace {
 
+constexpr const char* ica_group = "Learning, with --method ica";
+
 /// Takes an option's value, and returns whether it is acceptable.
 using Setter = std::function<bool(const std::string&)>;
 
@@ -141,10 +143,10 @@ void add_text_options(CLI::App& app, io::TextOptions& text) {
 }
 
 void add_inputs(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Reading");
   app.add_option("INPUT", settings.inputs,
                  "One stream each: a file, a folder of consecutive parts, or NAME=PATH")
       ->type_name("");
-  app.option_defaults()->group("Reading");
   app.add_flag("--each", settings.each, "Every entry of a folder is a stream of its own");
   add(app, "--manifest", "FILE", "More inputs, as lines of name,path", "a file",
       text_into(settings.manifest));
@@ -196,7 +198,23 @@ void add_learning(CLI::App& app, Settings& settings) {
   add(app, "--false-alarm-rate", "F", "The share of healthy rows that may alarm [0.01]",
       "a share such as 0.01", number_into(options.false_alarm_rate, 0.0));
   add_word(app, "--limits", "How alarm limits are set", options.limits);
-  add_seed(app, "Picks the rows that calibrate a long stream's limits", settings);
+
+  app.option_defaults()->group(ica_group);
+  add_word(app, "--contrast", "The measure of non-Gaussianity", options.contrast);
+  add_word(app, "--form", "All components at once, or one by one", options.form);
+  add(app, "--tolerance", "F", "Stop once no component turns by more, as 1 - |cosine| [0.0001]",
+      "a number such as 1e-4", number_into(options.tolerance, 0.0));
+  add(app, "--max-iterations", "N", "Stop after this many [200]", "a whole number from 1",
+      number_into(options.max_iterations, Index{1}));
+  add_seed(app, "Picks the starting rotation", settings);
+}
+
+void refuse_idle_options(const CLI::App& app, const Settings& settings) {
+  for (const CLI::Option* const option : app.parse_order()) {
+    if (option->get_group() == ica_group && settings.fit.method != Method::ica) {
+      throw UsageError(option->get_name() + " applies only with --method ica");
+    }
+  }
 }
 
 void add_commands(CLI::App& app, Invocation& invocation) {
@@ -261,6 +279,7 @@ Invocation parse_arguments(int count, const char* const* arguments, Console& con
     throw UsageError("give a command: demo, fit, score, transform, show or devices; see --help");
   }
   Settings& settings = invocation.settings;
+  refuse_idle_options(*app.get_subcommands().front(), settings);
   settings.memory = settings.engine.memory > 0 ? settings.engine.memory : default_memory();
   return invocation;
 }

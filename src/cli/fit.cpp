@@ -86,19 +86,31 @@ class Fitting {
 
   void report(std::span<FitJob> jobs) {
     std::string table;
-    const auto add_line = [&](std::string_view name, const auto&... cells) {
-      table += fmt::format("{:{}}", name, name_width_);
-      table += fmt::format("  {:>10}  {:>8}  {:>10}  {:>10}  {}\n", cells...);
+    const bool ica = settings_.fit.method == Method::ica;
+    const auto add_line = [&](std::string_view name, auto rows, auto channels, auto components,
+                              std::string_view separation, const auto&... last) {
+      table += fmt::format("{:{}}  {:>10}  {:>8}  {:>10}{}", name, name_width_, rows, channels,
+                           components, ica ? separation : "");
+      table += fmt::format("  {:>10}  {}\n", last...);
+    };
+    const auto separation = [](const auto&... cells) {
+      return fmt::format("  {:>12}  {:>10}  {:>7}  {:9}", cells...);
     };
     for (FitJob& job : jobs) {
       if (!job.report(console_)) continue;
       if (!std::exchange(headed_, true)) {
-        add_line("stream", "rows", "channels", "components", "limit", "device");
+        add_line("stream", "rows", "channels", "components",
+                 separation("identifiable", "iterations", "change", "converged"), "limit",
+                 "device");
       }
       const Result<Model> result = std::move(job.model);  // Makes room for the next batch.
-      const Pca& pca = result.value().pca;
-      add_line(io::printable(job.input->name), pca.rows, pca.channels(), pca.n_components,
-               fmt::format("{:.5g}", result.value().limit), result.device);
+      const Model& model = result.value();
+      add_line(
+          io::printable(job.input->name), model.pca.rows, model.pca.channels(),
+          model.n_components(),
+          separation(model.ica.n_identifiable, model.ica.iterations,
+                     fmt::format("{:.1e}", model.ica.change), model.ica.converged ? "yes" : "no"),
+          fmt::format("{:.5g}", model.limit), result.device);
     }
     console_.print(table);
   }

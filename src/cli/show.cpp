@@ -10,10 +10,46 @@
 namespace eigenwatch::cli {
 namespace {
 
-double explained_share(const Pca& pca) {
-  const auto first = pca.eigenvalues.begin();
-  return std::accumulate(first, first + pca.n_components, 0.0) /
-         std::accumulate(first, pca.eigenvalues.end(), 0.0);
+using Json = nlohmann::ordered_json;
+
+double explained_share(const Model& model) {
+  const std::vector<double>& eigenvalues = model.pca.eigenvalues;
+  const Index kept = std::min(model.n_components(), std::ssize(eigenvalues));
+  return std::accumulate(eigenvalues.begin(), eigenvalues.begin() + kept, 0.0) /
+         std::accumulate(eigenvalues.begin(), eigenvalues.end(), 0.0);
+}
+
+Json as_rows(const std::vector<double>& values, Index rows, Index columns) {
+  Json table;
+  for (auto row = values.begin(); std::ssize(table) < rows; row += columns) {
+    table.push_back(std::vector(row, row + columns));
+  }
+  return table;
+}
+
+void add_separation(const Model& model, Json& object) {
+  const Ica& ica = model.ica;
+  object["unmixing"] = as_rows(ica.unmixing, ica.n_components, ica.channels());
+  object["mixing"] = as_rows(ica.mixing, ica.channels(), ica.n_components);
+  for (Index k = 0; k < ica.n_components; ++k) {
+    const std::vector<Index>& dominant = model.charts.dominant;
+    object["identifiable"].push_back(ica.identifiable(k));
+    object["dominant"].push_back(dominant.empty() || std::ranges::count(dominant, k) > 0);
+  }
+  object["iterations"] = ica.iterations;
+  object["change"] = ica.change;
+  object["converged"] = ica.converged;
+  object["contrast"] = io::word_for(model.options.contrast);
+  object["form"] = io::word_for(model.options.form);
+  object["tolerance"] = model.options.tolerance;
+  object["max_iterations"] = model.options.max_iterations;
+  object["seed"] = model.options.seed;
+}
+
+std::string which_identifiable(const Ica& ica) {
+  if (ica.n_identifiable == ica.n_components) return "all";
+  if (ica.n_identifiable == 0) return "none: all are too close to Gaussian, and depend on the seed";
+  return fmt::format("the first {}; the others depend on the seed", ica.n_identifiable);
 }
 
 std::vector<std::string> constant_names(const Model& model) {
@@ -25,7 +61,6 @@ std::vector<std::string> constant_names(const Model& model) {
 }
 
 std::string as_json(const Model& model) {
-  using Json = nlohmann::ordered_json;
   const Pca& pca = model.pca;
   Json object;
   object["name"] = model.name;
@@ -38,15 +73,15 @@ std::string as_json(const Model& model) {
   object["mean"] = pca.mean;
   object["scale"] = pca.scale;
   object["eigenvalues"] = pca.eigenvalues;
-  object["n_components"] = pca.n_components;
-  object["explained_variance"] = explained_share(pca);
-  for (Index k = 0; k < pca.n_components; ++k) {
-    const auto loadings = pca.components.begin() + k * pca.channels();
-    object["components"].push_back(std::vector(loadings, loadings + pca.channels()));
+  object["n_components"] = model.n_components();
+  object["explained_variance"] = explained_share(model);
+  if (model.options.method == Method::ica) {
+    add_separation(model, object);
+  } else {
+    object["components"] = as_rows(pca.components, pca.n_components, pca.channels());
   }
   object["false_alarm_rate"] = model.options.false_alarm_rate;
   object["limits"] = io::word_for(model.options.limits);
-  object["seed"] = model.options.seed;
   object["limit"] = model.limit;
   for (const auto& [name, limit] : model.statistic_limits) object[name + "_limit"] = limit;
   // ASCII only, so that no control character reaches a terminal.
@@ -64,8 +99,15 @@ std::string as_text(const Model& model) {
                   (pca.gap_rows > 0 ? fmt::format("; {} more had gaps", pca.gap_rows) : ""));
   add("channels", fmt::format("{}: {}", pca.channels(), io::first_few(model.channels.names)));
   if (!pca.constant_channels.empty()) add("constant", io::first_few(constant_names(model)));
-  add("components", fmt::format("{}, with {:.1f}% of the variance", pca.n_components,
-                                100 * explained_share(pca)));
+  add("components", fmt::format("{}, with {:.1f}% of the variance", model.n_components(),
+                                100 * explained_share(model)));
+  if (model.options.method == Method::ica) {
+    add("identifiable", which_identifiable(model.ica));
+    add("iterations",
+        fmt::format("{} ({}, {}); {}, with a last change of {:.1e}", model.ica.iterations,
+                    io::word_for(model.options.form), io::word_for(model.options.contrast),
+                    model.ica.converged ? "converged" : "not converged", model.ica.change));
+  }
   std::vector<std::string> eigenvalues;
   for (const double value : pca.eigenvalues) eigenvalues.push_back(fmt::format("{:.4g}", value));
   add("eigenvalues", io::first_few(eigenvalues));

@@ -1,7 +1,12 @@
-"""Runs the built command, whose path is in EIGENWATCH_COMMAND, inside a temporary folder."""
+"""Runs the built command, whose path is in EIGENWATCH_COMMAND, inside a temporary folder.
+
+EIGENWATCH_TEST_DEVICE, if set, is the device for every run that names none.
+EIGENWATCH_DATA names the folder of public data sets; tests that need one skip without it.
+"""
 
 import os
 import subprocess
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -21,8 +26,29 @@ def run(command, tmp_path, monkeypatch):
         options.setdefault("stdout", subprocess.PIPE)
         options.setdefault("stderr", subprocess.PIPE)
         arguments = [command, *line.split(), *map(str, words)]
+        device = os.environ.get("EIGENWATCH_TEST_DEVICE")
+        if device and line.startswith(("fit", "score", "transform")) and "--device" not in line:
+            arguments += ["--device", device]
         result = subprocess.run(arguments, encoding="utf-8", timeout=120, **options)
         assert result.returncode == status, result.stderr
         return result
 
     return run_command
+
+
+@pytest.fixture(scope="session")
+def public_data(tmp_path_factory):
+    """Takes the name of a data set, and returns a folder that holds its .dat files."""
+
+    def unpack(name):
+        archive = Path(os.environ.get("EIGENWATCH_DATA", ""), f"{name}.tar.xz")
+        if not archive.is_file():
+            pytest.skip(f"EIGENWATCH_DATA names no folder with {archive.name}")
+        folder = tmp_path_factory.mktemp(name)
+        with tarfile.open(archive) as files:
+            for member in files:
+                if member.name.endswith(".dat"):
+                    (folder / Path(member.name).name).write_bytes(files.extractfile(member).read())
+        return folder
+
+    return unpack

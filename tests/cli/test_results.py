@@ -31,10 +31,10 @@ def test_show_describes_the_decomposition(run):
 def test_fit_options_reach_the_model(run):
     healthy = readings()
     np.save("pier.npy", healthy)
-    run("fit pier.npy -o raw --method pca --no-scale --no-centre --components 3 --seed 7")
+    run("fit pier.npy -o raw --method pca --no-scale --no-centre --components 3")
     [model] = shown(run, "raw")
     assert_allclose(model["eigenvalues"], np.linalg.eigvalsh(healthy.T @ healthy / 399)[::-1])
-    assert (model["n_components"], model["seed"]) == (3, 7)
+    assert model["n_components"] == 3
 
     run("fit pier.npy -o share --variance 0.985 --false-alarm-rate 0.05 --limits textbook")
     [model] = shown(run, "share")

@@ -1,10 +1,8 @@
 """Published and promised figures on the Tennessee Eastman process.
 
-EIGENWATCH_DATA names the folder that holds tep.tar.xz. Each fault starts at row 160, from 0.
+Each fault starts at row 160, from 0.
 """
 
-import os
-import tarfile
 from pathlib import Path
 
 import numpy as np
@@ -22,16 +20,8 @@ RUNS = [f"d{fault:02}_te" for fault in range(22)]
 
 
 @pytest.fixture(scope="module")
-def tep(tmp_path_factory):
-    archive = Path(os.environ.get("EIGENWATCH_DATA", ""), "tep.tar.xz")
-    if not archive.is_file():
-        pytest.skip("EIGENWATCH_DATA names no folder with tep.tar.xz")
-    folder = tmp_path_factory.mktemp("tep")
-    with tarfile.open(archive) as files:
-        for member in files:
-            if member.name.endswith(".dat"):
-                (folder / Path(member.name).name).write_bytes(files.extractfile(member).read())
-    return folder
+def tep(public_data):
+    return public_data("tep")
 
 
 def score_runs(run, tep, fit_options):
@@ -55,13 +45,14 @@ def test_the_table_of_yin_is_reproduced(run, tep, capsys):
     assert false_alarms == pytest.approx(YIN_FALSE_ALARMS, abs=0.01)
 
 
-def test_defaults_detect_more_with_fewer_false_alarms(run, tep, capsys):
-    healthy, *faulty = [100 * numbers(table["alarm"]) for table in score_runs(run, tep, "")]
+@pytest.mark.parametrize("options", ["", *[f"--method ica --seed {seed}" for seed in range(5)]])
+def test_defaults_detect_more_with_fewer_false_alarms(run, tep, capsys, options):
+    healthy, *faulty = [100 * numbers(table["alarm"]) for table in score_runs(run, tep, options)]
     detection = np.mean([alarms[160:] for alarms in faulty])
     with capsys.disabled():
         print(
-            f"\nDefaults: {healthy.mean():.2f}% false alarms ({healthy[160:].mean():.2f}% from "
-            f"row 160), {detection:.2f}% detection"
+            f"\n{options or 'Defaults'}: {healthy.mean():.2f}% false alarms "
+            f"({healthy[160:].mean():.2f}% from row 160), {detection:.2f}% detection"
         )
     assert max(healthy.mean(), healthy[160:].mean()) <= 2.5
     assert detection >= 79
