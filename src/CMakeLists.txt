@@ -25,17 +25,23 @@ add_library(eigenwatch_core OBJECT
   engine/self_check.cpp
   methods/dense.cpp
   methods/fastica.cpp
+  methods/follow.cpp
   methods/pca.cpp
   methods/projections.cpp
   methods/rotation.cpp
   methods/standardise.cpp
   monitor/apply.cpp
+  monitor/assemble.cpp
   monitor/cross_fit.cpp
   monitor/fit.cpp
+  monitor/history.cpp
   monitor/ica_charts.cpp
   monitor/match_channels.cpp
+  monitor/new_rows.cpp
   monitor/score_rule.cpp
-  monitor/textbook_limits.cpp)
+  monitor/sustained_alarms.cpp
+  monitor/textbook_limits.cpp
+  monitor/update.cpp)
 target_link_libraries(eigenwatch_core
   PUBLIC eigenwatch_internal fmt::fmt
   PRIVATE Boost::headers eigenwatch_lapack hwy::hwy TBB::tbb Threads::Threads)

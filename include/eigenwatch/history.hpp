@@ -23,6 +23,7 @@ struct History {
   Matrix sample;                     ///< Training rows as they were given, oldest first.
   /// How strongly the last rows of the last update suggested a sustained alarm.
   double alarm_evidence = 0;
+  Index updates = 0;  ///< How many have added rows.
 
   bool operator==(const History&) const = default;
 };

@@ -9,7 +9,8 @@
 namespace eigenwatch {
 
 /// Identifiable components come first; within each kind, those that explain more variance. Each
-/// source has unit variance, and its largest standardised mixing weight is positive.
+/// source has unit variance, and its largest standardised mixing weight is positive. After a warm
+/// start, the signs, and the order within each kind, follow the earlier result.
 struct Ica {
   std::vector<double> mean;
   std::vector<double> unmixing;  ///< Row-major, components by channels; takes row - mean.

@@ -24,13 +24,14 @@ struct ConstantChannel {
 
 /// The principal components of (row - mean) / scale.
 struct Pca {
-  Index rows = 0;      ///< Complete rows, from which it was learnt.
+  Index rows = 0;      ///< Complete rows, from which it was learnt, less those forgotten.
   Index gap_rows = 0;  ///< Rows left out because they hold a NaN or an infinity.
   std::vector<double> mean;
   std::vector<double> scale;
   /// Descending, with the divisor rows - 1; one for each channel that is not constant.
   std::vector<double> eigenvalues;
   /// Row-major, one unit row of loadings per eigenvalue, with its largest loading positive.
+  /// After an update, each has the sign that it had before.
   std::vector<double> components;
   /// How many lead; the rest are the minor components.
   Index n_components = 0;

@@ -39,6 +39,27 @@ void validate_charts(const Model& model) {
           "charts");
 }
 
+/// The shapes alone: scoring validates its model, and has no use for these values.
+void validate_history(const History& history, Index d) {
+  Index sample_rows = 0;
+  for (const HistoryBlock& block : history.blocks) {
+    require(block.weight >= 0 && block.weight < 1e18 && std::ssize(block.mean) == d &&
+                std::ssize(block.scatter) == d * (d + 1) / 2 && block.sample_rows >= 0 &&
+                block.sample_rows <= history.sample.values.size(),
+            "history");
+    sample_rows += block.sample_rows;
+  }
+  require(history.sample.rows == sample_rows && history.sample.values.size() == sample_rows * d &&
+              (sample_rows == 0 || history.sample.columns == d) && history.alarm_evidence >= 0,
+          "sample rows");
+}
+
+bool is_permutation(std::vector<Index> order, Index size) {
+  std::ranges::sort(order);
+  return std::ssize(order) == size && order.front() == 0 && order.back() == size - 1 &&
+         std::ranges::adjacent_find(order) == order.end();
+}
+
 }  // namespace
 
 void validate(const Ica& ica) {
@@ -65,6 +86,8 @@ void validate(const Pca& pca) {
   require(std::ssize(pca.components) == count * d && all_finite(pca.components) &&
               pca.n_components >= 1 && pca.n_components <= count,
           "components");
+  require(pca.column_order.empty() || is_permutation(pca.column_order, pca.n_components),
+          "column order");
   require(pca.rows >= 2 && pca.gap_rows >= 0, "row counts");
   validate_constants(pca);
 }
@@ -76,6 +99,7 @@ void validate(const Model& model) {
     require(model.ica.channels() == model.pca.channels(), "sources");
   }
   validate_charts(model);
+  validate_history(model.history, model.pca.channels());
   require(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
   const auto is_limit = [](double limit) { return std::isfinite(limit) && limit >= 0; };
   require(is_limit(model.limit) && model.limit > 0 && model.statistic_limits.size() == 3 &&

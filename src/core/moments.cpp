@@ -21,4 +21,10 @@ void Moments::merge(const Moments& other) {
   count += other.count;
 }
 
+Moments merged(std::span<const Moments> parts) {
+  Moments total = parts.front();
+  for (const Moments& part : parts.subspan(1)) total.merge(part);
+  return total;
+}
+
 }  // namespace eigenwatch

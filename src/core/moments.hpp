@@ -2,6 +2,7 @@
 // makes chunks, threads, devices and cross-fitting one mechanism.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "eigenwatch/array.hpp"
@@ -21,5 +22,8 @@ struct Moments {
   /// Adds rows that these moments have not seen. A constant channel stays exactly constant.
   void merge(const Moments& other);
 };
+
+/// Of at least one part.
+Moments merged(std::span<const Moments> parts);
 
 }  // namespace eigenwatch

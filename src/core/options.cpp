@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "eigenwatch/update.hpp"
+
 namespace eigenwatch {
 
 void validate(const PcaOptions& options) {
@@ -36,6 +38,12 @@ void validate(const FitOptions& options) {
   validate(PcaOptions{options.components, options.variance, options.scale, options.centre});
   if (!(options.false_alarm_rate >= 1e-12 && options.false_alarm_rate <= 0.5)) {
     throw std::invalid_argument("the false-alarm rate must be from 1e-12 to 0.5; 0.01 means 1%");
+  }
+}
+
+void validate(const UpdateOptions& options) {
+  if (options.half_life && !(*options.half_life > 0)) {
+    throw std::invalid_argument("the half-life must be above 0 rows");
   }
 }
 

@@ -1,11 +1,13 @@
 #include "core/sample.hpp"
 
+#include <algorithm>
+
 #include "core/random.hpp"
 
 namespace eigenwatch {
 
-std::vector<Index> sample_rows(Index rows, Index count) {
-  Random random(0);
+std::vector<Index> sample_rows(Index rows, Index count, std::uint64_t draw) {
+  Random random(draw);
   const double stretch = static_cast<double>(rows) / static_cast<double>(count);
   std::vector<Index> sample(count);
   Index first = 0;
@@ -16,6 +18,11 @@ std::vector<Index> sample_rows(Index rows, Index count) {
     first = end;
   }
   return sample;
+}
+
+RowRange places_in(const std::vector<Index>& sample, RowRange rows) {
+  const auto first = std::ranges::lower_bound(sample, rows.first);
+  return {first - sample.begin(), std::ranges::lower_bound(sample, rows.end()) - first};
 }
 
 }  // namespace eigenwatch

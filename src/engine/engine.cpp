@@ -11,6 +11,7 @@
 #include "monitor/apply.hpp"
 #include "monitor/fit.hpp"
 #include "monitor/match_channels.hpp"
+#include "monitor/update.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -172,6 +173,22 @@ Results<Model> Engine::fit(const Fleet& healthy, const FitOptions& options) cons
                       [&](Backend& backend, Streams batch, Positions) {
                         return fit_models(backend, batch, options);
                       });
+}
+
+Results<Update> Engine::update(const ModelRefs& models, const Fleet& new_rows,
+                               const UpdateOptions& options) const {
+  validate(options);
+  require_one_each(models.size(), new_rows);
+  const ModelOf model_of = [&](Index s) -> const Model& {
+    if (!models[s].get().history.blocks.empty()) return models[s];
+    throw Error(Status::bad_input, "the model has no history to update; fit it afresh");
+  };
+  return run_fleet<Update>(
+      *scheduler_, new_rows.streams(), 4, matching(new_rows.streams(), model_of),
+      [&](Backend& backend, Streams batch, Positions positions) {
+        return update_models(
+            backend, batch, [&](Index s) -> const Model& { return models[positions[s]]; }, options);
+      });
 }
 
 Results<Scores> Engine::score(const Model& model, const Fleet& fleet) const {

@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "core/isolation.hpp"
+#include "methods/follow.hpp"
 #include "methods/projections.hpp"
 #include "methods/rotation.hpp"
 #include "methods/standardise.hpp"
@@ -17,7 +18,8 @@ namespace {
 /// The principal components that are to be separated.
 struct Subspace {
   Projection whitening;
-  Dense colouring;  // Row k is whitened component k's pattern over the standardised channels.
+  Dense colouring;     // Row k is whitened component k's pattern over the standardised channels.
+  Dense earlier = {};  // The directions of a warm start's components.
 };
 
 Subspace choose_subspace(const Pca& pca, Span span, const IcaOptions& options) {
@@ -34,8 +36,7 @@ Subspace choose_subspace(const Pca& pca, Span span, const IcaOptions& options) {
       whitening_projection(pca, {pca.eigenvalues.begin(), pca.eigenvalues.begin() + first + size});
   whitening.weights.erase(whitening.weights.begin(), whitening.weights.begin() + first * d);
   whitening.outputs = size;
-  const auto loadings = pca.components.begin() + first * d;
-  const Dense axes(size, d, {loadings, loadings + size * d});
+  const Dense axes = loadings_of(pca, first, size);
   return {std::move(whitening), axes.scaled_rows(std::span(pca.eigenvalues).subspan(first), 0.5)};
 }
 
@@ -58,10 +59,12 @@ Dense arranged(const IcaOutcome& outcome, const Subspace& subspace) {
   const Index size = subspace.colouring.rows;
   Dense rotation(size, size, outcome.rotation);
   Dense patterns = rotation * subspace.colouring;
-  std::vector<std::pair<double, double>> keys(size);
+  const std::vector<Match> matches = match_directions(rotation, subspace.earlier);
+  std::vector<std::tuple<double, Index, double>> keys(size);
   for (Index k = 0; k < size; ++k) {
-    keys[k] = {outcome.identifiable[k], patterns.squared_length(k)};
-    const double sign = leading_sign(patterns.row(k));
+    keys[k] = {outcome.identifiable[k], -matches[k].earlier, patterns.squared_length(k)};
+    const bool is_new = matches[k].earlier == subspace.earlier.rows;
+    const double sign = is_new ? leading_sign(patterns.row(k)) : matches[k].sign;
     for (double& value : rotation.row(k)) value *= sign;
   }
   std::vector<Index> order(size);
@@ -119,16 +122,18 @@ Result<Separation> assemble(const Pca& pca, const Subspace& subspace, const IcaO
 
 Results<Separation> separate(Backend& backend, std::span<const Stream> streams,
                              const Results<Decomposition>& decompositions, Span span,
-                             const IcaOptions& options, const WarmStart& warm_start) {
+                             const IcaOptions& options, const WarmStart& warm_start,
+                             std::span<const Rows> samples) {
   Results<Separation> results(streams.size());
   std::vector<Subspace> subspaces(streams.size());
   std::vector<IcaJob> jobs(streams.size());
   for_each_isolated(results, [&](Index s) {
     const Pca& pca = decompositions[s].value().pca;
     subspaces[s] = choose_subspace(pca, span, options);
-    const Dense guess = warm_start(s) ? directions_of(*warm_start(s), pca, subspaces[s]) : Dense();
+    if (warm_start(s)) subspaces[s].earlier = directions_of(*warm_start(s), pca, subspaces[s]);
     jobs[s] = {s, &subspaces[s].whitening,
-               starting_rotation(subspaces[s].whitening.outputs, options.seed, guess).values};
+               starting_rotation(subspaces[s].whitening.outputs, options.seed, subspaces[s].earlier)
+                   .values};
     results[s] = Separation{};
   });
   std::erase_if(jobs, [](const IcaJob& job) { return job.whitening == nullptr; });
@@ -136,11 +141,15 @@ Results<Separation> separate(Backend& backend, std::span<const Stream> streams,
   const IcaSettings settings{options.contrast, options.form, options.tolerance,
                              options.max_iterations};
   std::vector<IcaJob*> cold;
+  std::vector<Rows> stand_ins;
   for (IcaJob& job : jobs) {
+    if (!samples.empty()) stand_ins.push_back(samples[job.stream]);
     if (!warm_start(job.stream)) cold.push_back(&job);
   }
   improve_starts(backend, streams, cold, settings);
-  const std::vector<IcaOutcome> outcomes = iterate(backend, jobs, settings);
+  const std::vector<IcaOutcome> outcomes =
+      samples.empty() ? iterate(backend, jobs, settings)
+                      : iterate_on_samples(backend, jobs, stand_ins, settings);
 
   const std::vector<Index> separated = surviving(results);
   for_each_isolated(results, separated, [&](Index s) {

@@ -21,10 +21,12 @@ using WarmStart = std::function<const Ica*(Index s)>;
 /// Which of a decomposition's components are separated, up to the options' count.
 enum class Span { all, leading, minor };
 
-/// A stream whose decomposition failed keeps that failure.
+/// A stream whose decomposition failed keeps that failure. With `samples`, one per stream, the
+/// rotation is sought on those in place of the streams.
 Results<Separation> separate(Backend& backend, std::span<const Stream> streams,
                              const Results<Decomposition>& decompositions, Span span,
-                             const IcaOptions& options, const WarmStart& warm_start);
+                             const IcaOptions& options, const WarmStart& warm_start,
+                             std::span<const Rows> samples = {});
 
 Results<Ica> fastica(Backend& backend, std::span<const Stream> streams, const IcaOptions& options,
                      const WarmStart& warm_start);

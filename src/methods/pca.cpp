@@ -48,34 +48,25 @@ std::vector<Index> attempt(Backend& backend, std::span<const Stream> streams,
   }
 
   std::vector<Moments> totals(streams.size());
-  std::vector<EigenJob> posed(streams.size());
   std::vector<char> redo(streams.size());
   for_each_isolated(results, chosen, [&](Index s) {
     Decomposition& result = results[s].value();
-    totals[s] = result.parts.front();
-    for (Index part = 1; part < parts; ++part) totals[s].merge(result.parts[part]);
+    totals[s] = merged(result.parts);
     redo[s] = result.products == Precision::float32 && out_of_float32_range(totals[s]);
     if (redo[s]) return;
-    result.pca = standardise(totals[s], streams[s], options);
-    posed[s] = pose_eigenproblem(result.pca, totals[s], options.centre);
+    result.pca = standardise(totals[s], streams[s], streams[s].precision(), options);
+    result.pca.gap_rows = streams[s].rows() - totals[s].count;
   });
 
-  std::vector<Index> solvable;
-  std::vector<EigenJob> problems;
-  for (const Index s : chosen) {
-    if (!results[s].ok() || redo[s]) continue;
-    solvable.push_back(s);
-    problems.push_back(std::move(posed[s]));
+  std::vector<Index> solvable = chosen;
+  std::erase_if(solvable, [&](Index s) { return !results[s].ok() || redo[s]; });
+  add_spectra(backend, solvable, totals, options, results);
+  for (const Index s : solvable) {
+    if (!results[s].ok()) continue;
+    const std::vector<double>& eigenvalues = results[s].value().pca.eigenvalues;
+    redo[s] = results[s].value().products == Precision::float32 &&
+              eigenvalues.back() < least_float32_eigenvalue * eigenvalues.front();
   }
-  const std::vector<Spectrum> spectra = backend.eigen(problems);
-  for_each_isolated(results, solvable, [&](Index s) {
-    Decomposition& result = results[s].value();
-    const Spectrum& spectrum = spectra[std::ranges::lower_bound(solvable, s) - solvable.begin()];
-    adopt_spectrum(result.pca, totals[s], spectrum, result.products);
-    result.pca.n_components = choose_components(result.pca.eigenvalues, options);
-    redo[s] = result.products == Precision::float32 &&
-              spectrum.values.back() < least_float32_eigenvalue * spectrum.values.front();
-  });
 
   std::vector<Index> again;
   std::ranges::copy_if(chosen, std::back_inserter(again), [&](Index s) { return redo[s] != 0; });
@@ -94,6 +85,22 @@ Results<Decomposition> decompose(Backend& backend, std::span<const Stream> strea
     chosen = attempt(backend, streams, chosen, products, options, parts, results);
   }
   return results;
+}
+
+void add_spectra(Backend& backend, const std::vector<Index>& chosen, std::span<Moments> totals,
+                 const PcaOptions& options, Results<Decomposition>& results) {
+  std::vector<EigenJob> problems(chosen.size());
+  parallel_for(std::ssize(chosen), [&](Index i) {
+    problems[i] =
+        pose_eigenproblem(results[chosen[i]].value().pca, totals[chosen[i]], options.centre);
+  });
+  const std::vector<Spectrum> spectra = backend.eigen(problems);
+  for_each_isolated(results, chosen, [&](Index s) {
+    Decomposition& result = results[s].value();
+    const Spectrum& spectrum = spectra[std::ranges::lower_bound(chosen, s) - chosen.begin()];
+    adopt_spectrum(result.pca, totals[s], spectrum, result.products);
+    result.pca.n_components = choose_components(result.pca.eigenvalues, options);
+  });
 }
 
 double leading_sign(std::span<const double> loadings) {

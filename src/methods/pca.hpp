@@ -8,7 +8,7 @@ namespace eigenwatch {
 
 struct Decomposition {
   Pca pca;
-  /// The moments of equal contiguous parts of the stream, as part_of() cuts them.
+  /// The moments of contiguous parts of the rows; from decompose(), as part_of() cuts them.
   std::vector<Moments> parts;
   /// The precision in which the moments' products were formed.
   Precision products = Precision::float64;
@@ -22,6 +22,11 @@ constexpr RowRange part_of(Index rows, Index part, Index parts) {
 /// Reads each stream once, and once more in float64 where float32 would blur its spectrum.
 Results<Decomposition> decompose(Backend& backend, std::span<const Stream> streams,
                                  const PcaOptions& options, Index parts);
+
+/// Completes the chosen decompositions, which are standardised so far, from the moments of all
+/// their rows. `chosen` ascends, and `totals` has one entry per result.
+void add_spectra(Backend& backend, const std::vector<Index>& chosen, std::span<Moments> totals,
+                 const PcaOptions& options, Results<Decomposition>& results);
 
 /// The sign of the loading that is largest in size.
 double leading_sign(std::span<const double> loadings);

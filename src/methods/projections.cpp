@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/precision.hpp"
+#include "methods/dense.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -79,8 +80,13 @@ Index numerical_rank(const Pca& pca) {
 }
 
 Projection leading_projection(const Pca& pca) {
-  return fold(pca, pca.n_components, pca.eigenvalues[pca.n_components - 1],
-              [](Index) { return 1.0; });
+  Projection leading =
+      fold(pca, pca.n_components, pca.eigenvalues[pca.n_components - 1], [](Index) { return 1.0; });
+  if (!pca.column_order.empty()) {
+    leading.weights =
+        Dense(leading.outputs, pca.channels(), leading.weights).pick_rows(pca.column_order).values;
+  }
+  return leading;
 }
 
 Projection whitening_projection(const Pca& pca, const std::vector<double>& variances) {

@@ -16,48 +16,45 @@ Index rehearsal_rows(Index rows, Index size) {
   return size > 1 && rows >= 4 * enough ? enough : 0;
 }
 
-/// A stream's sample, which is whitened afresh: the fixed point magnifies any error in that.
-struct Rehearsal {
-  IcaJob* job = nullptr;
-  Index sample = 0;
-  Dense covariance;  // Of the sample, under the stream's whitening.
-  Projection whitening;
-};
-
 Dense weights_of(const Projection& projection) {
   return {projection.outputs, projection.channels(), projection.weights};
 }
 
-std::vector<Rehearsal> draw_rehearsals(Backend& backend, std::span<const Stream> streams,
-                                       std::span<IcaJob* const> jobs) {
-  std::vector<Rehearsal> rehearsals;
-  std::vector<SampleJob> draws;
-  std::vector<MomentsJob> passes;
-  for (IcaJob* job : jobs) {
-    const Index rows = streams[job->stream].rows();
-    const Index count = rehearsal_rows(rows, job->whitening->outputs);
-    if (count == 0) continue;
-    rehearsals.push_back({job});
-    draws.push_back({job->stream, sample_rows(rows, count)});
-    passes.push_back({{0, {0, count}}, job->whitening->arithmetic});
-  }
-  const std::vector<Index> samples = backend.sample(draws);
-  for (std::size_t r = 0; r < samples.size(); ++r)
-    rehearsals[r].sample = passes[r].rows.stream = samples[r];
-
+/// Corrects each job's whitening for its sample, since the fixed point magnifies any error in it.
+/// A sample that cannot stand for its stream gets no weights.
+std::vector<Projection> whiten_samples(Backend& backend, std::span<const IcaJob> jobs,
+                                       std::span<const Rows> samples) {
+  std::vector<MomentsJob> passes(jobs.size());
+  for (std::size_t j = 0; j < jobs.size(); ++j)
+    passes[j] = {samples[j], jobs[j].whitening->arithmetic};
   std::vector<Moments> moments = backend.moments(passes);
-  parallel_for(std::ssize(rehearsals), [&](Index r) {
-    const Dense weights = weights_of(*rehearsals[r].job->whitening);
-    const Dense scatter(weights.columns, weights.columns, std::move(moments[r].scatter));
-    rehearsals[r].covariance = weights * scatter * weights.transposed();
-    for (double& value : rehearsals[r].covariance.values)
-      value /= static_cast<double>(moments[r].count);
-    rehearsals[r].whitening = {std::move(moments[r].mean), {}, weights.rows, passes[r].products};
+
+  std::vector<Dense> covariances(jobs.size());  // Under the stream's whitening.
+  std::vector<EigenJob> problems(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    const Dense weights = weights_of(*jobs[j].whitening);
+    const Dense scatter(weights.columns, weights.columns, std::move(moments[j].scatter));
+    covariances[j] = weights * scatter * weights.transposed();
+    std::vector<double>& values = covariances[j].values;
+    for (double& value : values) value /= static_cast<double>(moments[j].count - 1);
+    if (!std::ranges::all_of(values, is_finite<double>)) std::ranges::fill(values, 0.0);
+    problems[j] = {values.data(), std::vector<double>(weights.rows, 1.0)};
   });
-  std::erase_if(rehearsals, [](const Rehearsal& r) {
-    return !std::ranges::all_of(r.covariance.values, is_finite<double>);
+  const std::vector<Spectrum> spectra = backend.eigen(problems);
+
+  std::vector<Projection> whitenings(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    constexpr double least_variance = 0.1;  // Below this, the sample has missed some rare event.
+    if (spectra[j].values.empty() || spectra[j].values.back() < least_variance) return;
+    const Index size = covariances[j].rows;
+    const Dense axes(size, size, spectra[j].vectors);
+    // The symmetric correction turns the whitened axes least, so rotations carry over.
+    const Dense correction = axes.transposed() * axes.scaled_rows(spectra[j].values, -0.5);
+    whitenings[j] = {std::move(moments[j].mean),
+                     (correction * weights_of(*jobs[j].whitening)).values, size,
+                     passes[j].products};
   });
-  return rehearsals;
+  return whitenings;
 }
 
 }  // namespace
@@ -79,36 +76,47 @@ Dense starting_rotation(Index size, std::uint64_t seed, const Dense& guess) {
 
 void improve_starts(Backend& backend, std::span<const Stream> streams,
                     std::span<IcaJob* const> jobs, const IcaSettings& settings) {
-  std::vector<Rehearsal> rehearsals = draw_rehearsals(backend, streams, jobs);
-  std::vector<EigenJob> problems;
-  problems.reserve(rehearsals.size());
-  for (const Rehearsal& r : rehearsals) {
-    problems.push_back({r.covariance.values.data(), std::vector<double>(r.covariance.rows, 1.0)});
+  std::vector<IcaJob*> chosen;
+  std::vector<IcaJob> trials;
+  std::vector<SampleJob> draws;
+  for (IcaJob* job : jobs) {
+    const Index rows = streams[job->stream].rows();
+    const Index count = rehearsal_rows(rows, job->whitening->outputs);
+    if (count == 0) continue;
+    chosen.push_back(job);
+    trials.push_back(*job);
+    draws.push_back({job->stream, sample_rows(rows, count)});
   }
-  const std::vector<Spectrum> spectra = backend.eigen(problems);
-
-  std::vector<IcaJob> trials(rehearsals.size());
-  parallel_for(std::ssize(rehearsals), [&](Index r) {
-    constexpr double least_variance = 0.1;  // Below this, the sample has missed some rare event.
-    if (spectra[r].values.empty() || spectra[r].values.back() < least_variance) return;
-    Rehearsal& rehearsal = rehearsals[r];
-    const Index size = rehearsal.covariance.rows;
-    const Dense axes(size, size, spectra[r].vectors);
-    // The symmetric correction turns the whitened axes least, so rotations carry over.
-    const Dense correction = axes.transposed() * axes.scaled_rows(spectra[r].values, -0.5);
-    rehearsal.whitening.weights = (correction * weights_of(*rehearsal.job->whitening)).values;
-    trials[r] = {rehearsal.sample, &rehearsal.whitening, rehearsal.job->start};
-  });
-  std::erase_if(trials, [](const IcaJob& trial) { return trial.whitening == nullptr; });
-
+  std::vector<Rows> samples;
+  for (const Index number : backend.sample(draws)) {
+    samples.push_back({number, {0, std::ssize(draws[samples.size()].rows)}});
+  }
   // The sample's own noise exceeds this tolerance.
   const IcaSettings rough{settings.contrast, settings.form, std::max(settings.tolerance, 3e-3),
                           std::min<Index>(settings.max_iterations, 40)};
-  std::vector<IcaOutcome> outcomes = iterate(backend, trials, rough);
-  auto outcome = outcomes.begin();
-  for (Rehearsal& rehearsal : rehearsals) {
-    if (!rehearsal.whitening.weights.empty()) rehearsal.job->start = std::move(outcome++->rotation);
+  std::vector<IcaOutcome> outcomes = iterate_on_samples(backend, trials, samples, rough);
+  for (std::size_t j = 0; j < chosen.size(); ++j)
+    chosen[j]->start = std::move(outcomes[j].rotation);
+}
+
+std::vector<IcaOutcome> iterate_on_samples(Backend& backend, std::span<const IcaJob> jobs,
+                                           std::span<const Rows> samples,
+                                           const IcaSettings& settings) {
+  const std::vector<Projection> whitenings = whiten_samples(backend, jobs, samples);
+  std::vector<IcaJob> trials;
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    if (whitenings[j].outputs > 0)
+      trials.push_back({samples[j].stream, &whitenings[j], jobs[j].start});
   }
+  std::vector<IcaOutcome> found = iterate(backend, trials, settings);
+  std::vector<IcaOutcome> outcomes(jobs.size());
+  auto next = found.begin();
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    outcomes[j] = whitenings[j].outputs > 0
+                      ? std::move(*next++)
+                      : IcaOutcome{jobs[j].start, std::vector<double>(jobs[j].whitening->outputs)};
+  }
+  return outcomes;
 }
 
 std::vector<IcaOutcome> iterate(Backend& backend, std::span<const IcaJob> jobs,

@@ -13,6 +13,12 @@ Dense starting_rotation(Index size, std::uint64_t seed, const Dense& guess);
 void improve_starts(Backend& backend, std::span<const Stream> streams,
                     std::span<IcaJob* const> jobs, const IcaSettings& settings);
 
+/// Iterates on one sample per job, each a whole stream of the batch, in place of the job's own. A
+/// sample that cannot stand for its stream leaves the start as it is.
+std::vector<IcaOutcome> iterate_on_samples(Backend& backend, std::span<const IcaJob> jobs,
+                                           std::span<const Rows> samples,
+                                           const IcaSettings& settings);
+
 std::vector<IcaOutcome> iterate(Backend& backend, std::span<const IcaJob> jobs,
                                 const IcaSettings& settings);
 

@@ -47,7 +47,8 @@ bool out_of_float32_range(const Moments& moments) {
   return false;
 }
 
-Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& options) {
+Pca standardise(const Moments& moments, const Stream& stream, Precision input,
+                const PcaOptions& options) {
   const Index d = stream.channels();
   require_rows(moments, stream);
   if (options.components > d) {
@@ -56,10 +57,10 @@ Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& 
                             *options.components, d));
   }
   Pca pca{.rows = moments.count,
-          .gap_rows = stream.rows() - moments.count,
+
           .mean = moments.mean,
           .scale = std::vector<double>(d, 1.0),
-          .input_precision = stream.precision()};
+          .input_precision = input};
   for (Index c = 0; c < d; ++c) {
     if (out_of_range(moments, c, 1e-290, 1e-130)) {
       throw Error(Status::numerical_error,
@@ -68,7 +69,7 @@ Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& 
                               stream.channel_names().names[c]));
     }
     const double deviation = std::sqrt(std::max(variance_of(moments, c), 0.0));
-    if (deviation <= rounding_jitter(stream.precision()) * std::abs(moments.mean[c])) {
+    if (deviation <= rounding_jitter(input) * std::abs(moments.mean[c])) {
       pca.constant_channels.push_back({c, moments.mean[c], deviation});
     } else if (options.scale) {
       pca.scale[c] = deviation;
@@ -80,12 +81,13 @@ Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& 
   return pca;
 }
 
+std::string gap_note(Index gap_rows, Index rows) {
+  return fmt::format("left out {} of {} rows for their gaps", gap_rows, rows);
+}
+
 std::vector<std::string> training_notes(const Pca& pca, const Stream& stream) {
   std::vector<std::string> notes;
-  if (pca.gap_rows > 0) {
-    notes.push_back(
-        fmt::format("left out {} of {} rows for their gaps", pca.gap_rows, stream.rows()));
-  }
+  if (pca.gap_rows > 0) notes.push_back(gap_note(pca.gap_rows, stream.rows()));
   if (!pca.constant_channels.empty()) {
     const ChannelNames all = stream.channel_names();
     std::vector<std::string_view> names;

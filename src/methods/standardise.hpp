@@ -10,7 +10,11 @@ namespace eigenwatch {
 bool out_of_float32_range(const Moments& moments);
 
 /// A Pca with all but its spectrum filled in. Throws Error where the rows cannot be decomposed.
-Pca standardise(const Moments& moments, const Stream& stream, const PcaOptions& options);
+/// `input` is the coarsest precision in which any of them came.
+Pca standardise(const Moments& moments, const Stream& stream, Precision input,
+                const PcaOptions& options);
+
+std::string gap_note(Index gap_rows, Index rows);
 
 /// The notes that a user should read about gaps and constant channels.
 std::vector<std::string> training_notes(const Pca& pca, const Stream& stream);

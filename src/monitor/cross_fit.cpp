@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/isolation.hpp"
-#include "core/sample.hpp"
+#include "core/parallel.hpp"
 #include "monitor/ica_charts.hpp"
 #include "monitor/score_rule.hpp"
 #include "monitor/textbook_limits.hpp"
@@ -19,63 +18,34 @@ constexpr double least_tail_rows = 4;
 /// Coarse readings give tied scores, which rounding must not tip over their own quantile.
 constexpr double tie_margin = 1.001;
 
-/// How many of a stream's rows to calibrate on, where `complete_rows` of them have no gap.
-Index sample_size(Index rows, Index complete_rows, Index channels, double false_alarm_rate) {
-  constexpr double least_rows = 4096;
-  constexpr double rows_above_limit = 40;  // Sets the rate to within about a sixth.
-  constexpr double most_values = 1 << 23;
-  // A long stream can afford more, since its sample is still a small part of one pass.
-  const double affordable = std::min(static_cast<double>(rows) / 32, 65536.0);
-  const double wanted = std::max(rows_above_limit / false_alarm_rate, affordable) *
-                        static_cast<double>(rows) / static_cast<double>(complete_rows);
-  const double size =
-      std::max(least_rows, std::min(wanted, most_values / static_cast<double>(channels)));
-  return std::min(rows, static_cast<Index>(size));
-}
-
 /// One part of a stream, and the model of all its other parts.
 struct Fold {
-  RowRange rows;  // Within the calibration rows.
   Moments others;
   EigenJob problem;  // Not posed where the others are too few.
   ScoreRule rule;
   PerStatistic inflation{NAN, NAN, NAN, NAN};
 };
 
-struct Calibration {
-  const Decomposition* whole = nullptr;
-  const Model* model = nullptr;
-  Rows rows;                  // The stream itself, or its sample.
-  std::vector<Index> sample;  // Empty where every row is used.
+struct Calibration : CrossFitJob {
   ScoreRule rule;
-  std::array<Fold, fold_count> folds;
+  std::array<Fold, fold_count> refits;
   /// The tail shares at which the in-sample scores are read: the rate, or two to extrapolate from.
   std::vector<double> tails;
 };
 
-void prepare(Calibration& calibration, const Stream& stream) {
-  const Pca& pca = calibration.model->pca;
-  const FitOptions& options = calibration.model->options;
-  const Index size = sample_size(stream.rows(), pca.rows, pca.channels(), options.false_alarm_rate);
-  if (size < stream.rows()) calibration.sample = sample_rows(stream.rows(), size);
-  calibration.rows.range = {0, size};
-  calibration.rule = score_rule(pca, calibration.model->charts, pca.input_precision);
+void prepare(Calibration& job) {
+  const Pca& pca = job.model->pca;
+  const FitOptions& options = job.model->options;
+  job.rule = score_rule(pca, job.model->charts, pca.input_precision);
 
-  const double complete = static_cast<double>(size) * pca.rows / stream.rows();
-  const double rarest = std::min(least_tail_rows / complete, 0.25);
-  calibration.tails = {options.false_alarm_rate};
-  if (options.false_alarm_rate < rarest) calibration.tails = {rarest, std::min(8 * rarest, 0.5)};
+  const double rarest = std::min(least_tail_rows / job.calibration.complete, 0.25);
+  job.tails = {options.false_alarm_rate};
+  if (options.false_alarm_rate < rarest) job.tails = {rarest, std::min(8 * rarest, 0.5)};
 
-  const auto position = [&](Index row) -> Index {
-    const auto& sample = calibration.sample;
-    return sample.empty() ? row : std::ranges::lower_bound(sample, row) - sample.begin();
-  };
   for (Index f = 0; f < fold_count; ++f) {
-    Fold& fold = calibration.folds[f];
-    const RowRange part = part_of(stream.rows(), f, fold_count);
-    fold.rows = {position(part.first), position(part.end()) - position(part.first)};
+    Fold& fold = job.refits[f];
     for (Index other = 0; other < fold_count; ++other) {
-      if (other != f) fold.others.merge(calibration.whole->parts[other]);
+      if (other != f) fold.others.merge(job.folds[other]);
     }
     if (fold.others.count > std::ssize(pca.eigenvalues) + 1) {
       fold.problem = pose_eigenproblem(pca, fold.others, options.centre);
@@ -83,23 +53,11 @@ void prepare(Calibration& calibration, const Stream& stream) {
   }
 }
 
-void draw_samples(Backend& backend, std::vector<Calibration>& calibrations) {
-  std::vector<SampleJob> jobs;
-  std::vector<Calibration*> sampled;
-  for (Calibration& calibration : calibrations) {
-    if (calibration.sample.empty()) continue;
-    jobs.push_back({calibration.rows.stream, std::move(calibration.sample)});
-    sampled.push_back(&calibration);
-  }
-  const std::vector<Index> numbers = backend.sample(jobs);
-  for (std::size_t j = 0; j < jobs.size(); ++j) sampled[j]->rows.stream = numbers[j];
-}
-
 void refit_folds(Backend& backend, std::vector<Calibration>& calibrations) {
   std::vector<EigenJob> problems;
   std::vector<std::pair<const Calibration*, Fold*>> posed;
   for (Calibration& calibration : calibrations) {
-    for (Fold& fold : calibration.folds) {
+    for (Fold& fold : calibration.refits) {
       if (fold.problem.scatter == nullptr) continue;
       problems.push_back(std::move(fold.problem));
       posed.emplace_back(&calibration, &fold);
@@ -111,7 +69,7 @@ void refit_folds(Backend& backend, std::vector<Calibration>& calibrations) {
     const auto [calibration, fold] = posed[p];
     const Model& model = *calibration->model;
     Pca pca = model.pca;
-    adopt_spectrum(pca, fold->others, spectra[p], calibration->whole->products);
+    adopt_spectrum(pca, fold->others, spectra[p], calibration->products);
     fold->rule = score_rule(pca, realigned(model.charts, model.pca, pca), pca.input_precision);
   });
 }
@@ -121,7 +79,7 @@ bool has_model(const Fold& fold) { return fold.rule.whitening.outputs > 0; }
 /// The median over the folds that could be compared, and at least 1.
 double median_inflation(const Calibration& calibration, int kind) {
   std::vector<double> ratios;
-  for (const Fold& fold : calibration.folds) {
+  for (const Fold& fold : calibration.refits) {
     if (std::isfinite(fold.inflation[kind])) ratios.push_back(fold.inflation[kind]);
   }
   if (ratios.empty()) return NAN;
@@ -129,7 +87,8 @@ double median_inflation(const Calibration& calibration, int kind) {
   return std::max(1.0, (ratios[ratios.size() / 2] + ratios[(ratios.size() - 1) / 2]) / 2);
 }
 
-PerStatistic limits_of(const Calibration& calibration, std::span<const PerStatistic> tail_values) {
+PerStatistic calibrated_limits(const Calibration& calibration,
+                               std::span<const PerStatistic> tail_values) {
   const double rate = calibration.model->options.false_alarm_rate;
   const std::vector<double>& tails = calibration.tails;
   const bool extrapolated = tails.size() > 1;
@@ -157,18 +116,18 @@ PerStatistic limits_of(const Calibration& calibration, std::span<const PerStatis
 std::vector<std::vector<PerStatistic>> compare_folds(Backend& backend,
                                                      std::vector<Calibration>& calibrations) {
   std::vector<QuantileJob> jobs;
-  for (const Calibration& calibration : calibrations) {
-    QuantileJob in_sample{calibration.rows, &calibration.rule};
-    for (const Fold& fold : calibration.folds)
-      in_sample.quantiles.push_back({fold.rows, comparison_probability});
-    for (const double tail : calibration.tails)
-      in_sample.quantiles.push_back({calibration.rows.range, 1 - tail});
+  for (const Calibration& job : calibrations) {
+    const auto& [rows, folds, complete] = job.calibration;
+    QuantileJob in_sample{rows, &job.rule};
+    for (const RowRange& fold : folds)
+      in_sample.quantiles.push_back({fold, comparison_probability});
+    for (const double tail : job.tails) in_sample.quantiles.push_back({rows.range, 1 - tail});
     jobs.push_back(std::move(in_sample));
-    for (const Fold& fold : calibration.folds) {
-      if (!has_model(fold)) continue;
-      jobs.push_back({{calibration.rows.stream, fold.rows},
-                      &fold.rule,
-                      {{{0, fold.rows.count}, comparison_probability}}});
+    for (Index f = 0; f < fold_count; ++f) {
+      if (!has_model(job.refits[f])) continue;
+      jobs.push_back({{rows.stream, folds[f]},
+                      &job.refits[f].rule,
+                      {{{0, folds[f].count}, comparison_probability}}});
     }
   }
   const auto answers = backend.quantiles(jobs);
@@ -179,10 +138,10 @@ std::vector<std::vector<PerStatistic>> compare_folds(Backend& backend,
     const std::vector<PerStatistic>& in_sample = *answer++;
     tail_values.emplace_back(in_sample.begin() + fold_count, in_sample.end());
     for (Index f = 0; f < fold_count; ++f) {
-      if (!has_model(calibration.folds[f])) continue;
+      if (!has_model(calibration.refits[f])) continue;
       const PerStatistic& out_of_sample = (answer++)->front();
       for (int kind = 0; kind < statistic_count; ++kind) {
-        calibration.folds[f].inflation[kind] = out_of_sample[kind] / in_sample[f][kind];
+        calibration.refits[f].inflation[kind] = out_of_sample[kind] / in_sample[f][kind];
       }
     }
   }
@@ -197,24 +156,18 @@ Index least_cross_fit_rows(Index channels) {
                   ((channels + 2) * fold_count + fold_count - 2) / (fold_count - 1));
 }
 
-std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const Stream> streams,
-                                           const Results<Decomposition>& decompositions,
-                                           const Results<Model>& models) {
-  const std::vector<Index> chosen = surviving(models);
-  std::vector<Calibration> calibrations(chosen.size());
-  parallel_for(std::ssize(chosen), [&](Index i) {
-    calibrations[i].whole = &decompositions[chosen[i]].value();
-    calibrations[i].model = &models[chosen[i]].value();
-    calibrations[i].rows.stream = chosen[i];
-    prepare(calibrations[i], streams[chosen[i]]);
+std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const CrossFitJob> jobs) {
+  std::vector<Calibration> calibrations(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    calibrations[j] = {jobs[j]};
+    prepare(calibrations[j]);
   });
   refit_folds(backend, calibrations);
-  draw_samples(backend, calibrations);
   const auto tail_values = compare_folds(backend, calibrations);
 
-  std::vector<PerStatistic> limits(streams.size());
-  parallel_for(std::ssize(chosen),
-               [&](Index i) { limits[chosen[i]] = limits_of(calibrations[i], tail_values[i]); });
+  std::vector<PerStatistic> limits(jobs.size());
+  parallel_for(std::ssize(jobs),
+               [&](Index j) { limits[j] = calibrated_limits(calibrations[j], tail_values[j]); });
   return limits;
 }
 

@@ -8,13 +8,24 @@ namespace eigenwatch {
 
 inline constexpr Index fold_count = 5;
 
+/// The training rows, or an even sample of them, as a whole stream of the batch.
+struct CalibrationRows {
+  Rows rows;
+  std::array<RowRange, fold_count> folds;
+  double complete = 0;  ///< About how many have no gap.
+};
+
+struct CrossFitJob {
+  const Model* model = nullptr;
+  std::span<const Moments> folds;  ///< Of all the training rows.
+  Precision products = Precision::float64;
+  CalibrationRows calibration;
+};
+
 /// The fewest complete rows from which a stream with this many varying channels can be
 /// cross-fitted.
 Index least_cross_fit_rows(Index channels);
 
-/// One entry per stream, each decomposed in fold_count parts; zeros where the model has failed.
-std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const Stream> streams,
-                                           const Results<Decomposition>& decompositions,
-                                           const Results<Model>& models);
+std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const CrossFitJob> jobs);
 
 }  // namespace eigenwatch

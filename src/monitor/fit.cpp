@@ -1,94 +1,118 @@
 #include "monitor/fit.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
 #include "core/isolation.hpp"
+#include "core/sample.hpp"
 #include "methods/standardise.hpp"
-#include "monitor/cross_fit.hpp"
-#include "monitor/ica_charts.hpp"
-#include "monitor/score_rule.hpp"
+#include "monitor/assemble.hpp"
+#include "monitor/history.hpp"
 #include "monitor/textbook_limits.hpp"
 
 namespace eigenwatch {
 namespace {
 
-/// Keeps the limit above zero where nearly every training row scores zero.
-constexpr double least_limit = 1e-9;
-/// With fewer rows per channel, the minor components are mostly sampling noise.
-constexpr Index ample_rows_per_channel = 5;
-
-void require_rows(const Pca& pca, LimitRule rule) {
-  const Index channels = std::ssize(pca.eigenvalues);
-  const Index needed = rule == LimitRule::cross_fit ? least_cross_fit_rows(channels) : channels + 2;
-  if (pca.rows >= needed) return;
-  throw Error(Status::too_few_rows,
-              fmt::format("alarm limits for {} varying channels need at least {} complete rows, "
-                          "and there are {}; give more rows or fewer channels",
-                          channels, needed, pca.rows));
+/// How many rows to draw for about `complete` of them to have no gap.
+Index draws_for(Index complete, const Pca& pca) {
+  const Index rows = pca.rows + pca.gap_rows;
+  return complete >= pca.rows ? rows
+                              : static_cast<Index>(static_cast<double>(complete) * rows / pca.rows);
 }
 
-/// A model without its limits.
-Result<Model> draft(const Stream& stream, const FitOptions& options, const Pca& pca) {
-  require_rows(pca, options.limits);
-  Result<Model> model = Model{
-      .name = stream.name(), .channels = stream.channel_names(), .options = options, .pca = pca};
-  model.notes = training_notes(pca, stream);
-  const Index channels = std::ssize(pca.eigenvalues);
-  if (pca.rows < ample_rows_per_channel * channels) {
-    model.notes.push_back(fmt::format("{} rows are few for {} channels, so the limit is uncertain",
-                                      pca.rows, channels));
-  }
-  return model;
+/// A long stream can afford more rows than a limit needs: they are still a small part of one pass.
+Index calibration_size(const Model& model) {
+  const Pca& pca = model.pca;
+  const Index affordable =
+      std::min({pca.rows / 32, Index{1} << 16, (Index{1} << 23) / pca.channels()});
+  return draws_for(
+      std::max(most_sample_rows(pca.channels(), model.options.false_alarm_rate), affordable), pca);
 }
 
-/// A count or a share of the variance limits the sources to the leading components.
-void add_sources(Backend& backend, std::span<const Stream> streams,
-                 const Results<Decomposition>& decompositions, const FitOptions& options,
-                 Results<Model>& models) {
-  const IcaOptions ica_options{.components = options.components,
-                               .contrast = options.contrast,
-                               .form = options.form,
-                               .tolerance = options.tolerance,
-                               .max_iterations = options.max_iterations,
-                               .seed = options.seed};
-  const Span span = options.components || options.variance ? Span::leading : Span::all;
-  Results<Separation> separations =
-      separate(backend, streams, decompositions, span, ica_options, [](Index) { return nullptr; });
-  std::vector<Charts> charts = ica_charts(backend, decompositions, separations);
-  for_each_isolated(models, surviving(models), [&](Index s) {
-    models[s].value().ica = std::move(separations[s].value().ica);
-    models[s].value().charts = std::move(charts[s]);
-    std::ranges::move(separations[s].notes, std::back_inserter(models[s].notes));
+/// A model of a short stream should not be a copy of it. Updates let the sample grow.
+Index kept_size(const Model& model) {
+  if (!keeps_sample(model.options)) return 0;
+  const Index most = most_sample_rows(model.pca.channels(), model.options.false_alarm_rate);
+  return draws_for(std::clamp(model.pca.rows / 4, most / 4, most), model.pca);
+}
+
+/// Each job starts on its whole stream; a long one moves to a sample.
+void draw_calibration_rows(Backend& backend, std::span<CrossFitJob> jobs) {
+  std::vector<SampleJob> draws(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    auto& [rows, folds, complete] = jobs[j].calibration;
+    const Model& model = *jobs[j].model;
+    const Index all = rows.range.count;
+    if (keeps_sample(model.options)) rows.range.count = calibration_size(model);
+    complete = static_cast<double>(rows.range.count) * model.pca.rows / all;
+    for (Index f = 0; f < fold_count; ++f) folds[f] = part_of(all, f, fold_count);
+    if (rows.range.count == all) return;
+    draws[j] = {rows.stream, sample_rows(all, rows.range.count)};
+    for (RowRange& fold : folds) fold = places_in(draws[j].rows, fold);
   });
+  std::vector<Rows*> moved;
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    if (!draws[j].rows.empty()) moved.push_back(&jobs[j].calibration.rows);
+  }
+  std::erase_if(draws, [](const SampleJob& draw) { return draw.rows.empty(); });
+  const std::vector<Index> numbers = backend.sample(draws);
+  for (std::size_t m = 0; m < moved.size(); ++m) moved[m]->stream = numbers[m];
 }
 
-void set_limits(Model& model, const PerStatistic& limits) {
-  const bool ica = model.options.method == Method::ica;
-  model.limit = std::max(limits[score_statistic], least_limit);
-  model.statistic_limits = {{ica ? "i2" : "t2", limits[leading_statistic]},
-                            {"spe", limits[spe_statistic]},
-                            {ica ? "ie2" : "minor", limits[minor_statistic]}};
+/// The kept rows come from the calibration rows, which saves a read of the stream.
+std::vector<History> start_histories(Backend& backend, std::span<const CrossFitJob> jobs) {
+  std::vector<SampleJob> draws(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    const Rows& rows = jobs[j].calibration.rows;
+    draws[j] = {rows.stream, sample_rows(rows.range.count, kept_size(*jobs[j].model), 1)};
+  });
+  const std::vector<Matrix> samples = backend.gather(draws);
+  std::vector<History> histories(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    std::array<Index, fold_count> drawn{};
+    for (Index f = 0; f < fold_count; ++f)
+      drawn[f] = places_in(draws[j].rows, jobs[j].calibration.folds[f]).count;
+    append(histories[j], jobs[j].folds, samples[j], drawn);
+  });
+  return histories;
 }
 
 }  // namespace
 
 Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
                           const FitOptions& options) {
-  const bool cross_fit = options.limits == LimitRule::cross_fit;
-  const Results<Decomposition> decompositions = decompose(
-      backend, streams, {options.components, options.variance, options.scale, options.centre},
-      cross_fit ? fold_count : 1);
+  const Results<Decomposition> decompositions =
+      decompose(backend, streams, pca_options(options), fold_count);
   Results<Model> models(streams.size());
   for_each_isolated(models, [&](Index s) {
-    models[s] = draft(streams[s], options, decompositions[s].value().pca);
+    const Pca& pca = decompositions[s].value().pca;
+    models[s] = draft(options, pca);
+    models[s].value().name = streams[s].name();
+    models[s].value().channels = streams[s].channel_names();
+    std::ranges::move(training_notes(pca, streams[s]),
+                      std::inserter(models[s].notes, models[s].notes.begin()));
   });
-  if (options.method == Method::ica) add_sources(backend, streams, decompositions, options, models);
+  if (options.method == Method::ica) {
+    add_sources(
+        backend, streams, decompositions, options, [](Index) { return nullptr; }, {}, models);
+  }
 
-  std::vector<PerStatistic> limits(streams.size());
-  if (cross_fit) limits = cross_fit_limits(backend, streams, decompositions, models);
-  for_each_isolated(models, surviving(models), [&](Index s) {
-    Model& model = models[s].value();
-    set_limits(model, cross_fit ? limits[s] : textbook_limits(model));
+  const std::vector<Index> fitted = surviving(models);
+  std::vector<CrossFitJob> jobs;
+  jobs.reserve(fitted.size());
+  for (const Index s : fitted) {
+    const Decomposition& whole = decompositions[s].value();
+    jobs.push_back(
+        {&models[s].value(), whole.parts, whole.products, {{s, {0, streams[s].rows()}}}});
+  }
+  draw_calibration_rows(backend, jobs);
+  const bool cross_fit = options.limits == LimitRule::cross_fit;
+  const std::vector<PerStatistic> limits =
+      cross_fit ? cross_fit_limits(backend, jobs) : std::vector<PerStatistic>();
+  std::vector<History> histories = start_histories(backend, jobs);
+  parallel_for(std::ssize(fitted), [&](Index j) {
+    Model& model = models[fitted[j]].value();
+    set_limits(model, cross_fit ? limits[j] : textbook_limits(model));
+    model.history = std::move(histories[j]);
   });
   return models;
 }

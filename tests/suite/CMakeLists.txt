@@ -12,7 +12,8 @@ add_library(eigenwatch_suite OBJECT
   limits_test.cpp
   main.cpp
   properties_test.cpp
-  reference_test.cpp)
+  reference_test.cpp
+  update_test.cpp)
 target_link_libraries(eigenwatch_suite PUBLIC eigenwatch_testing hwy::hwy rapidcheck)
 
 add_executable(eigenwatch_tests)

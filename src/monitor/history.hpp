@@ -1,0 +1,31 @@
+// Keeps a model's History: a bounded number of blocks, and a sample that is even over their weight.
+#pragma once
+
+#include "monitor/cross_fit.hpp"
+
+namespace eigenwatch {
+
+/// Textbook limits for PCA need no rows, so such a model holds none.
+bool keeps_sample(const FitOptions& options);
+
+/// How many rows a limit needs, and so the most that a model keeps.
+Index most_sample_rows(Index channels, double false_alarm_rate);
+
+/// Adds one block per part. `sample` holds `drawn[p]` rows of part p, which may have gaps.
+void append(History& history, std::span<const Moments> parts, const Matrix& sample,
+            std::span<const Index> drawn);
+
+double weight_of(const History& history);
+void forget(History& history, double factor);
+/// Keeps `count` rows of the sample, evenly.
+void thin(History& history, Index count);
+
+/// The blocks in fold_count groups of near-equal weight. The calibration rows are the sample's,
+/// without a stream number yet.
+struct Folds {
+  std::vector<Moments> moments;
+  CalibrationRows calibration;
+};
+Folds folds_of(const History& history, Index channels);
+
+}  // namespace eigenwatch

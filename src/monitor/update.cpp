@@ -1,0 +1,225 @@
+#include "monitor/update.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/isolation.hpp"
+#include "core/precision.hpp"
+#include "methods/follow.hpp"
+#include "methods/standardise.hpp"
+#include "monitor/assemble.hpp"
+#include "monitor/history.hpp"
+#include "monitor/new_rows.hpp"
+#include "monitor/sustained_alarms.hpp"
+#include "monitor/textbook_limits.hpp"
+
+namespace eigenwatch {
+namespace {
+
+Precision products_of(const Pca& pca) {
+  const bool coarse =
+      pca.eigenvalue_floor > 2 * epsilon(Precision::float64) * pca.eigenvalues.front();
+  return coarse ? Precision::float32 : Precision::float64;
+}
+
+double largest_mean_shift(const Pca& pca, const Moments& former, const Moments& now) {
+  const Index d = former.channels();
+  std::vector<double> shifts(d);
+  for (Index c = 0; c < d; ++c) {
+    const double variance = former.scatter[c * d + c] / static_cast<double>(former.count - 1);
+    shifts[c] = std::abs(now.mean[c] - former.mean[c]) / std::sqrt(variance);
+  }
+  for (const ConstantChannel& constant : pca.constant_channels) shifts[constant.channel] = 0;
+  return std::ranges::max(shifts);
+}
+
+/// Builds the models of some streams that share their options from their new histories.
+class Rebuild {
+ public:
+  Rebuild(Backend& backend, std::span<const Stream> streams,
+          const std::function<const Model&(Index)>& former, const FitOptions& options,
+          Results<Update>& updates)
+      : backend_(backend),
+        streams_(streams),
+        former_(former),
+        options_(options),
+        updates_(updates),
+        decompositions_(streams.size()),
+        models_(streams.size()),
+        former_folds_(streams.size()),
+        calibration_(streams.size()) {}
+
+  void run(const std::vector<Index>& chosen) {
+    decompose(chosen);
+    const std::vector<Index> drafted = surviving(models_);
+    if (keeps_sample(options_)) add_samples(drafted);
+    if (options_.method == Method::ica) refit_sources();
+    calibrate(surviving(models_));
+    measure_angles(surviving(models_));
+    for_each_isolated(updates_, chosen, [&](Index s) { finish(s); });
+  }
+
+ private:
+  const History& history(Index s) const { return updates_[s].value().model.history; }
+
+  void decompose(const std::vector<Index>& chosen) {
+    std::vector<Moments> totals(streams_.size());
+    for_each_isolated(decompositions_, chosen, [&](Index s) {
+      const Pca& former = former_(s).pca;
+      former_folds_[s] = folds_of(former_(s).history, former.channels());
+      Folds folds = folds_of(history(s), former.channels());
+      totals[s] = merged(folds.moments);
+      if (totals[s].count < 2)
+        throw Error(Status::too_few_rows, "the half-life leaves too few rows");
+      Pca pca = standardise(totals[s], streams_[s],
+                            std::min(former.input_precision, streams_[s].precision()),
+                            pca_options(options_));
+      pca.gap_rows = updates_[s].value().model.pca.gap_rows;
+      updates_[s].value().movement.mean =
+          largest_mean_shift(former, merged(former_folds_[s].moments), totals[s]);
+      calibration_[s] = folds.calibration;
+      decompositions_[s] =
+          Decomposition{std::move(pca), std::move(folds.moments), products_of(former)};
+    });
+    add_spectra(backend_, surviving(decompositions_), totals, pca_options(options_),
+                decompositions_);
+    for_each_isolated(models_, chosen, [&](Index s) {
+      follow(decompositions_[s].value().pca, former_(s).pca);
+      models_[s] = draft(options_, decompositions_[s].value().pca);
+    });
+  }
+
+  void add_samples(const std::vector<Index>& chosen) {
+    std::vector<Matrix> samples;
+    for (const Index s : chosen)
+      samples.insert(samples.end(), {history(s).sample, former_(s).history.sample});
+    const std::vector<Index> numbers = backend_.add(samples);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      calibration_[chosen[i]].rows.stream = numbers[2 * i];
+      former_folds_[chosen[i]].calibration.rows.stream = numbers[2 * i + 1];
+    }
+  }
+
+  void refit_sources() {
+    std::vector<Rows> samples(streams_.size());
+    for (Index s = 0; s < std::ssize(streams_); ++s) {
+      samples[s] = calibration_[s].rows;
+      if (!models_[s].ok()) decompositions_[s] = models_[s].error();
+    }
+    add_sources(
+        backend_, streams_, decompositions_, options_, [&](Index s) { return &former_(s).ica; },
+        samples, models_);
+    for (const Index s : surviving(models_)) {
+      models_[s].notes.push_back(fmt::format(
+          "the sources were refitted from a warm start on a sample of {} old and new rows",
+          history(s).sample.rows));
+    }
+  }
+
+  /// The former limits rest on more rows than their sample. So the error that the sample makes on
+  /// the former model is taken out, as far as the new sample is the former one.
+  void calibrate(const std::vector<Index>& chosen) {
+    if (options_.limits == LimitRule::textbook) {
+      for (const Index s : chosen)
+        set_limits(models_[s].value(), textbook_limits(models_[s].value()));
+      return;
+    }
+    std::vector<CrossFitJob> jobs;
+    for (const Index s : chosen) {
+      const Decomposition& whole = decompositions_[s].value();
+      jobs.push_back({&models_[s].value(), whole.parts, whole.products, calibration_[s]});
+      jobs.push_back(
+          {&former_(s), former_folds_[s].moments, whole.products, former_folds_[s].calibration});
+    }
+    std::vector<PerStatistic> limits = cross_fit_limits(backend_, jobs);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      const Index s = chosen[i];
+      const double former_share =
+          1 - static_cast<double>(updates_[s].value().rows_learnt) / weight_of(history(s));
+      const PerStatistic former = limits_of(former_(s));
+      for (int kind = 0; kind < statistic_count; ++kind) {
+        const double correction = former[kind] / limits[2 * i + 1][kind];
+        if (std::isnormal(correction)) limits[2 * i][kind] *= std::pow(correction, former_share);
+      }
+      set_limits(models_[s].value(), limits[2 * i]);
+    }
+  }
+
+  /// The cosines of the angles between two subspaces are the singular values of their overlap.
+  void measure_angles(const std::vector<Index>& chosen) {
+    std::vector<Dense> squares(chosen.size());
+    std::vector<EigenJob> problems(chosen.size());
+    parallel_for(std::ssize(chosen), [&](Index i) {
+      const Pca &former = former_(chosen[i]).pca, &now = models_[chosen[i]].value().pca;
+      Dense overlap = loadings_of(now, 0, now.n_components) *
+                      loadings_of(former, 0, former.n_components).transposed();
+      if (overlap.rows > overlap.columns) overlap = overlap.transposed();
+      squares[i] = overlap * overlap.transposed();
+      problems[i] = {squares[i].values.data(), std::vector<double>(overlap.rows, 1.0)};
+    });
+    const std::vector<Spectrum> spectra = backend_.eigen(problems);
+    for (std::size_t i = 0; i < chosen.size(); ++i) {
+      const double square =
+          spectra[i].values.empty() ? NAN : std::clamp(spectra[i].values.back(), 0.0, 1.0);
+      updates_[chosen[i]].value().movement.degrees =
+          std::acos(std::sqrt(square)) * 180 / std::numbers::pi;
+    }
+  }
+
+  void finish(Index s) {
+    Update& update = updates_[s].value();
+    Model& rebuilt = models_[s].value();
+    update.movement.limit = rebuilt.limit / update.model.limit;
+    update.model.pca = std::move(rebuilt.pca);
+    update.model.ica = std::move(rebuilt.ica);
+    update.model.charts = std::move(rebuilt.charts);
+    set_limits(update.model, limits_of(rebuilt));
+    std::ranges::move(models_[s].notes, std::back_inserter(updates_[s].notes));
+  }
+
+  Backend& backend_;
+  std::span<const Stream> streams_;
+  const std::function<const Model&(Index)>& former_;
+  const FitOptions& options_;
+  Results<Update>& updates_;
+  // One entry per stream; those that are not chosen stay failed or empty.
+  Results<Decomposition> decompositions_;
+  Results<Model> models_;
+  std::vector<Folds> former_folds_;
+  std::vector<CalibrationRows> calibration_;
+};
+
+}  // namespace
+
+Results<Update> update_models(Backend& backend, std::span<const Stream> streams,
+                              const std::function<const Model&(Index)>& model_of,
+                              const UpdateOptions& options) {
+  std::vector<SustainedAlarms> alarms(streams.size());
+  if (!options.accept_alarms) alarms = find_sustained_alarms(backend, streams, model_of);
+  Results<Update> updates(streams.size());
+  parallel_for(std::ssize(streams), [&](Index s) {
+    updates[s] = Update{.model = model_of(s), .left_out = std::move(alarms[s].stretches)};
+    updates[s].value().model.history.alarm_evidence = alarms[s].evidence;
+  });
+  add_new_rows(backend, streams, options.half_life, updates);
+
+  std::vector<Index> waiting = surviving(updates);
+  for (const Index s : waiting) {
+    const Index gap_rows = updates[s].value().model.pca.gap_rows - model_of(s).pca.gap_rows;
+    if (gap_rows > 0) updates[s].notes.push_back(gap_note(gap_rows, streams[s].rows()));
+  }
+  std::erase_if(waiting, [&](Index s) { return updates[s].value().rows_learnt == 0; });
+  while (!waiting.empty()) {
+    const FitOptions& shared = model_of(waiting.front()).options;
+    const auto others = std::stable_partition(
+        waiting.begin(), waiting.end(), [&](Index s) { return model_of(s).options == shared; });
+    Rebuild(backend, streams, model_of, shared, updates).run({waiting.begin(), others});
+    waiting.erase(waiting.begin(), others);
+  }
+  return updates;
+}
+
+}  // namespace eigenwatch
