@@ -70,6 +70,7 @@ void for_each_field(auto& model, auto& field) {
   field("history.sample_columns", model.history.sample.columns);
   field("history.sample", model.history.sample.values);
   field("history.alarm_evidence", model.history.alarm_evidence);
+  field("history.updates", model.history.updates);
 
   field("annotations", model.annotations);
 }

@@ -45,7 +45,7 @@ TEST_P(Updates, TenStepsGiveOneFitOnAllRowsAndACalibratedLimit) {
     const reference::Pca whole(data.slice(0, learnt));
     EXPECT_EQ(model.pca.rows, learnt);
     EXPECT_TRUE(near(model.pca.mean, whole.mean, 1e-6, 1e-7));
-    EXPECT_TRUE(near(model.pca.eigenvalues, whole.eigenvalues, step == 300 ? 1e-11 : 1e-6));
+    EXPECT_TRUE(near(model.pca.eigenvalues, whole.eigen.values, step == 300 ? 1e-11 : 1e-6));
     EXPECT_LE(model.history.blocks.size(), 10);
     EXPECT_LE(model.history.sample.rows, 4098);
     const double false_alarms = alarm_share(score(model, stream.slice({learnt, 20'000})));
@@ -100,7 +100,7 @@ TEST_P(Updates, AHalfLifeWeighsTheOldRowsDown) {
       Table(6000, 3, [&](Index r, Index c) { return data(r < 4000 ? r : r - 2000, c); }));
   EXPECT_EQ(next.model.pca.rows, 3000);
   EXPECT_TRUE(near(next.model.pca.mean, twice.mean, 1e-12));
-  EXPECT_TRUE(near(next.model.pca.eigenvalues, twice.eigenvalues, 1e-12));
+  EXPECT_TRUE(near(next.model.pca.eigenvalues, twice.eigen.values, 1e-12));
   EXPECT_NEAR(next.movement.mean, (twice.mean[2] - model.pca.mean[2]) / model.pca.scale[2], 1e-12);
   EXPECT_EQ(next.movement.limit, next.model.limit / model.limit);
   const Matrix& sample = next.model.history.sample;
