@@ -97,7 +97,7 @@ int main() try {
   std::cout.precision(3);
   std::cout << "Correlation with the crack: " << by_pca.correlation
             << " for the best principal component, " << by_ica.correlation << " for the best of "
-            << ica.n_identifiable << " identifiable sources.\nIts signature:";
+            << ica.n_identifiable() << " identifiable sources.\nIts signature:";
   for (const double weight : signature) std::cout << ' ' << weight;
   std::cout << '\n';
   const bool separated = by_ica.correlation > 0.98 && ica.identifiable(by_ica.column);

@@ -1,7 +1,7 @@
 // Independent component analysis: row = mean + mixing * sources.
 #pragma once
 
-#include <cstdint>
+#include <algorithm>
 #include <vector>
 
 #include "eigenwatch/array.hpp"
@@ -10,15 +10,15 @@ namespace eigenwatch {
 
 /// Identifiable components come first; within each kind, those that explain more variance. Each
 /// source has unit variance, and its largest standardised mixing weight is positive. After a warm
-/// start, the signs, and the order within each kind, follow the earlier result.
+/// start, the order and the signs follow the earlier result instead.
 struct Ica {
   std::vector<double> mean;
   std::vector<double> unmixing;  ///< Row-major, components by channels; takes row - mean.
   std::vector<double> mixing;    ///< Row-major, channels by components.
   Index n_components = 0;
-  /// How many components are clearly not Gaussian. Any rotation of the others fits as well, so
-  /// they depend on the seed.
-  Index n_identifiable = 0;
+  /// The components that are clearly not Gaussian, ascending. Any rotation of the others fits as
+  /// well, so they depend on the seed.
+  std::vector<Index> identified;
 
   /// Iterations over all the rows. A long stream first finds its start on a sample of them.
   Index iterations = 0;
@@ -27,7 +27,10 @@ struct Ica {
   bool converged = false;
 
   Index channels() const { return static_cast<Index>(mean.size()); }
-  bool identifiable(Index component) const { return component < n_identifiable; }
+  Index n_identifiable() const { return static_cast<Index>(identified.size()); }
+  bool identifiable(Index component) const {
+    return std::ranges::binary_search(identified, component);
+  }
   bool operator==(const Ica&) const = default;
 };
 

@@ -108,7 +108,7 @@ class Fitting {
       add_line(
           io::printable(job.input->name), model.pca.rows, model.pca.channels(),
           model.n_components(),
-          separation(model.ica.n_identifiable, model.ica.iterations,
+          separation(model.ica.n_identifiable(), model.ica.iterations,
                      fmt::format("{:.1e}", model.ica.change), model.ica.converged ? "yes" : "no"),
           fmt::format("{:.5g}", model.limit), result.device);
     }

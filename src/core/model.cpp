@@ -54,10 +54,15 @@ void validate_history(const History& history, Index d) {
           "sample rows");
 }
 
+bool ascends_below(const std::vector<Index>& numbers, Index end) {
+  return numbers.empty() ||
+         (numbers.front() >= 0 && numbers.back() < end &&
+          std::ranges::adjacent_find(numbers, std::greater_equal{}) == numbers.end());
+}
+
 bool is_permutation(std::vector<Index> order, Index size) {
   std::ranges::sort(order);
-  return std::ssize(order) == size && order.front() == 0 && order.back() == size - 1 &&
-         std::ranges::adjacent_find(order) == order.end();
+  return std::ssize(order) == size && ascends_below(order, size);
 }
 
 }  // namespace
@@ -65,8 +70,8 @@ bool is_permutation(std::vector<Index> order, Index size) {
 void validate(const Ica& ica) {
   const Index d = ica.channels();
   require(d >= 1 && d <= max_channels && all_finite(ica.mean), "means");
-  require(ica.n_components >= 1 && ica.n_components <= d && ica.n_identifiable >= 0 &&
-              ica.n_identifiable <= ica.n_components &&
+  require(ica.n_components >= 1 && ica.n_components <= d &&
+              ascends_below(ica.identified, ica.n_components) &&
               std::ssize(ica.unmixing) == ica.n_components * d && all_finite(ica.unmixing) &&
               ica.mixing.size() == ica.unmixing.size() && all_finite(ica.mixing),
           "sources");

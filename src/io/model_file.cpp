@@ -53,7 +53,7 @@ void for_each_field(auto& model, auto& field) {
   field("ica.unmixing", model.ica.unmixing);
   field("ica.mixing", model.ica.mixing);
   field("ica.n_components", model.ica.n_components);
-  field("ica.n_identifiable", model.ica.n_identifiable);
+  field("ica.identified", model.ica.identified);
   field("ica.iterations", model.ica.iterations);
   field("ica.change", model.ica.change);
   field("ica.converged", model.ica.converged);

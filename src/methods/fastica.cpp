@@ -54,15 +54,20 @@ Dense directions_of(const Ica& earlier, const Pca& pca, const Subspace& subspace
   return unmixing * subspace.colouring.transposed();
 }
 
+struct Arrangement {
+  Dense rotation;
+  std::vector<Index> identified;
+};
+
 /// Puts the rotation's rows in the order, and gives them the signs, that Ica promises.
-Dense arranged(const IcaOutcome& outcome, const Subspace& subspace) {
+Arrangement arranged(const IcaOutcome& outcome, const Subspace& subspace) {
   const Index size = subspace.colouring.rows;
   Dense rotation(size, size, outcome.rotation);
   Dense patterns = rotation * subspace.colouring;
   const std::vector<Match> matches = match_directions(rotation, subspace.earlier);
-  std::vector<std::tuple<double, Index, double>> keys(size);
+  std::vector<std::tuple<Index, double, double>> keys(size);
   for (Index k = 0; k < size; ++k) {
-    keys[k] = {outcome.identifiable[k], -matches[k].earlier, patterns.squared_length(k)};
+    keys[k] = {-matches[k].earlier, outcome.identifiable[k], patterns.squared_length(k)};
     const bool is_new = matches[k].earlier == subspace.earlier.rows;
     const double sign = is_new ? leading_sign(patterns.row(k)) : matches[k].sign;
     for (double& value : rotation.row(k)) value *= sign;
@@ -70,7 +75,11 @@ Dense arranged(const IcaOutcome& outcome, const Subspace& subspace) {
   std::vector<Index> order(size);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, [&](Index i, Index j) { return keys[i] > keys[j]; });
-  return rotation.pick_rows(order);
+  Arrangement arrangement{rotation.pick_rows(order)};
+  for (Index k = 0; k < size; ++k) {
+    if (outcome.identifiable[order[k]] != 0) arrangement.identified.push_back(k);
+  }
+  return arrangement;
 }
 
 std::vector<std::string> notes_on(const Ica& ica, const IcaOptions& options) {
@@ -84,11 +93,11 @@ std::vector<std::string> notes_on(const Ica& ica, const IcaOptions& options) {
         fmt::format("FastICA had not converged after {} iterations; the last change was {:.1e}",
                     ica.iterations, ica.change));
   }
-  if (ica.n_identifiable < ica.n_components) {
+  if (ica.n_identifiable() < ica.n_components) {
     notes.push_back(
         fmt::format("{} of {} components are identifiable; the others are too close to Gaussian, "
                     "and depend on the seed",
-                    ica.n_identifiable, ica.n_components));
+                    ica.n_identifiable(), ica.n_components));
   }
   return notes;
 }
@@ -98,7 +107,7 @@ Result<Separation> assemble(const Pca& pca, const Subspace& subspace, const IcaO
   if (!std::ranges::all_of(outcome.rotation, is_finite<double>)) {
     throw Error(Status::numerical_error, "FastICA's rotation is not finite");
   }
-  Dense rotation = arranged(outcome, subspace);
+  auto [rotation, identified] = arranged(outcome, subspace);
   Dense mixing = (rotation * subspace.colouring).transposed();
   for (Index c = 0; c < mixing.rows; ++c) {
     for (double& value : mixing.row(c)) value *= pca.scale[c];
@@ -108,7 +117,7 @@ Result<Separation> assemble(const Pca& pca, const Subspace& subspace, const IcaO
               (rotation * Dense(rotation.rows, pca.channels(), subspace.whitening.weights)).values,
           .mixing = std::move(mixing.values),
           .n_components = rotation.rows,
-          .n_identifiable = std::ranges::count(outcome.identifiable, 1.0),
+          .identified = std::move(identified),
           .iterations = outcome.progress.iterations,
           .change = outcome.progress.change,
           .converged = outcome.progress.converged};

@@ -55,7 +55,7 @@ Model example_model() {
                   .unmixing = {1, 2, 0, 3, 4, 0},
                   .mixing = {5, 6, 7, 8, 0, 0},
                   .n_components = 2,
-                  .n_identifiable = 1,
+                  .identified = {0},
                   .iterations = 17,
                   .change = 3e-8,
                   .converged = true},

@@ -34,7 +34,7 @@ TEST_P(FastIca, EveryFormAndContrastReachesItsFixedPoint) {
       for (const Result<Ica>& result : results) {
         const Table found = unmixed(result.value(), data);
         EXPECT_TRUE(result.value().converged);
-        EXPECT_EQ(result.value().n_identifiable, 5);
+        EXPECT_EQ(result.value().n_identifiable(), 5);
         EXPECT_LT(reference::fixed_point_error(found, contrast, form), 1e-4);
         EXPECT_GT(worst_recovery(truth, found, 5), 0.98);
         EXPECT_TRUE(near(reference::covariance(found, std::vector<double>(5)).values,
@@ -76,7 +76,7 @@ TEST_P(FastIca, AWideStreamStaysOnItsTrueSources) {
     const Ica ica =
         engine().fastica(truth.stream(precision), {.max_iterations = 3}, {start})[0].value();
     const Table found = unmixed(ica, truth);
-    EXPECT_EQ(ica.n_identifiable, count);
+    EXPECT_EQ(ica.n_identifiable(), count);
     EXPECT_GT(worst_recovery(truth, found, count), 0.95);
     EXPECT_LT(reference::fixed_point_error(found, Contrast::logcosh, IcaForm::symmetric), 0.02);
   }
@@ -137,7 +137,7 @@ TEST_P(FastIca, FindsFourSourcesAmongTwelveGaussiansFromAnySeed) {
   for (std::uint64_t seed = 0; seed < (GetParam() == "cpu" ? 40 : 3); ++seed) {
     const Ica ica = engine().fastica(stream, {.seed = seed})[0].value();
     EXPECT_TRUE(ica.converged);
-    EXPECT_EQ(ica.n_identifiable, 4);
+    EXPECT_EQ(ica.n_identifiable(), 4);
     const Table all = unmixed(ica, data);
     const Table found(all.rows, 4, [&](Index r, Index k) { return all(r, k); });
     EXPECT_GT(worst_recovery(truth, found, 4), 0.99);
@@ -151,7 +151,7 @@ TEST_P(FastIca, SlowGaussianDriftIsNotTakenForASource) {
   EXPECT_EQ(engine()
                 .fastica(sensors(3000, 8, 12, 0.99).stream(Precision::float32))[0]
                 .value()
-                .n_identifiable,
+                .n_identifiable(),
             0);
 }
 
@@ -211,7 +211,7 @@ TEST_P(FastIca, ACountKeepsTheLeadingComponentsAndMinorOnlySkipsThem) {
   EXPECT_GT(worst_recovery(truth, unmixed(leading, data), 4), 0.99);
   const Ica minor = engine().fastica(stream, {.minor_only = true, .leading = 2})[0].value();
   EXPECT_EQ(minor.n_components, 7);
-  EXPECT_EQ(minor.n_identifiable, 2);
+  EXPECT_EQ(minor.n_identifiable(), 2);
   EXPECT_GT(worst_recovery(truth, unmixed(minor, data), 2), 0.99);
   EXPECT_EQ(engine().fastica(stream, {.minor_only = true, .leading = 9})[0].status(),
             Status::wrong_channels);
