@@ -9,6 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+from ica_peers import MOST_ITERATIONS, TOLERANCE
+
 
 @dataclass
 class Library:
@@ -16,6 +19,7 @@ class Library:
     xp: Any
     load: Callable[[Any], Any]
     fetch: Callable[[Any], Any]
+    cast: Callable[[Any, Any], Any]
 
 
 def installed(device: str) -> list[Library]:
@@ -24,12 +28,18 @@ def installed(device: str) -> list[Library]:
         import torch
 
         libraries.append(
-            Library("PyTorch", torch, lambda x: torch.from_numpy(x).to(device), lambda x: x.cpu())
+            Library(
+                "PyTorch",
+                torch,
+                lambda x: torch.from_numpy(x).to(device),
+                torch.Tensor.cpu,
+                torch.Tensor.to,
+            )
         )
     if device == "cuda" and importlib.util.find_spec("cupy"):
         import cupy
 
-        libraries.append(Library("CuPy", cupy, cupy.asarray, cupy.asnumpy))
+        libraries.append(Library("CuPy", cupy, cupy.asarray, cupy.asnumpy, cupy.asarray))
     return libraries
 
 
@@ -68,8 +78,37 @@ def prepare_score(library: Library, x: Any) -> Callable[[], float]:
     return call
 
 
+def prepare_fastica(library: Library, x: Any) -> Callable[[], float]:
+    """The whole batch iterates until its last stream has converged."""
+    xp = library.xp
+    streams, rows, channels = x.shape
+    start = library.load(np.random.default_rng(0).standard_normal((1, channels, channels)))
+
+    def decorrelate(w: Any) -> Any:
+        values, vectors = xp.linalg.eigh(w @ w.swapaxes(1, 2))
+        return (vectors / xp.sqrt(values)[:, None]) @ vectors.swapaxes(1, 2) @ w
+
+    def call() -> float:
+        centred = (x - x.mean(1)[:, None]).swapaxes(1, 2)
+        values, vectors = xp.linalg.eigh(centred @ centred.swapaxes(1, 2) / rows)
+        u = (vectors / xp.sqrt(values)[:, None]).swapaxes(1, 2) @ centred
+        g = xp.empty_like(u)
+        w = decorrelate(start)
+        for _ in range(MOST_ITERATIONS):
+            xp.tanh(xp.matmul(library.cast(w, x.dtype), u, out=g), out=g)
+            slopes = rows - xp.linalg.norm(g, None, 2)[:, :, None] ** 2
+            w, previous = decorrelate((g @ u.swapaxes(1, 2) - slopes * w) / rows), w
+            if 1 - abs((w * previous).sum(2)).min() < TOLERANCE:
+                break
+        colouring = library.cast(vectors * xp.sqrt(values)[:, None], w.dtype)
+        return float(abs(library.fetch(colouring @ w.swapaxes(1, 2))).sum() / streams)
+
+    return call
+
+
 def run(library: Library, task: str, fleet: Any, repeats: int) -> tuple[list[float], float]:
-    call = {"pca": prepare_pca, "score": prepare_score}[task](library, library.load(fleet))
+    prepare = {"pca": prepare_pca, "score": prepare_score, "fastica": prepare_fastica}[task]
+    call = prepare(library, library.load(fleet))
     seconds = []
     for _ in range(repeats + 1):
         start = time.perf_counter()

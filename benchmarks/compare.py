@@ -1,6 +1,7 @@
 """Times Eigenwatch beside its peers: same data, same cores, same run, and the same answer."""
 
 import argparse
+import importlib.util
 import json
 import math
 import statistics
@@ -13,19 +14,21 @@ from functools import partial
 from pathlib import Path
 
 import batched_peers
+import ica_peers
 import numpy as np
 import numpy_peer
 
 SHAPES = ["2000x4096x16", "256x16384x64", "1x4000000x32", "1x500000x256"]
+ICA_SHAPES = ["200x8192x16", "1x500000x32"]
 REPEATS = 3
 
 Timing = tuple[list[float], float]
 
 
-def load_fleet(binary: Path, shape: str) -> numpy_peer.Array:
+def load_fleet(binary: Path, task: str, shape: str) -> numpy_peer.Array:
     sizes, precision = shape.split(":")
     with tempfile.NamedTemporaryFile() as file:
-        subprocess.run([binary, f"--save={file.name}", shape], check=True)
+        subprocess.run([binary, f"--save={task}:{file.name}", shape], check=True)
         return np.fromfile(file.name, precision).reshape([int(n) for n in sizes.split("x")])
 
 
@@ -48,10 +51,14 @@ def run_eigenwatch(binary: Path, pattern: str, shape: str) -> dict[tuple[str, st
     return timings
 
 
-def peers_on(device: str) -> dict[str, Callable[[str, numpy_peer.Array, int], Timing]]:
+def peers_on(
+    device: str, tasks: list[str]
+) -> dict[str, Callable[[str, numpy_peer.Array, int], Timing]]:
     peers: dict[str, Callable[[str, numpy_peer.Array, int], Timing]] = {}
     if device == "cpu":
-        peers["NumPy"] = numpy_peer.run
+        peers["NumPy"] = ica_peers.run_numpy if tasks == ["fastica"] else numpy_peer.run
+        if tasks == ["fastica"] and importlib.util.find_spec("sklearn"):
+            peers["scikit-learn"] = ica_peers.run_scikit_learn
     for library in batched_peers.installed(device):
         peers[library.name] = partial(batched_peers.run, library)
     return peers
@@ -59,8 +66,8 @@ def peers_on(device: str) -> dict[str, Callable[[str, numpy_peer.Array, int], Ti
 
 def compare(binary: Path, device: str, tasks: list[str], shape: str, rounds: int) -> bool:
     """Prints one line per task, and returns whether all the answers agree."""
-    fleet = load_fleet(binary, shape)
-    peers = peers_on(device)
+    fleet = load_fleet(binary, tasks[0], shape)
+    peers = peers_on(device, tasks)
     ours = "cpu" if device == "cpu" else "cuda-resident"
     seconds: dict[tuple[str, str], list[float]] = defaultdict(list)
     answers: dict[tuple[str, str], float] = {}
@@ -101,13 +108,25 @@ def main() -> int:
     parser.add_argument("shapes", nargs="*", help="such as 2000x4096x16:float32")
     parser.add_argument("--binary", type=Path, default=Path("build/dev/bin/eigenwatch_benchmarks"))
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
-    parser.add_argument("--tasks", default="pca,score,fit")
+    parser.add_argument("--tasks", default="pca,score,fit,fastica")
     parser.add_argument("--quick", action="store_true", help="one round in place of three")
     arguments = parser.parse_args()
-    shapes = arguments.shapes or [f"{shape}:float32" for shape in SHAPES]
     tasks = arguments.tasks.split(",")
     rounds = 1 if arguments.quick else 3
-    agreed = [compare(arguments.binary, arguments.device, tasks, s, rounds) for s in shapes]
+    # FastICA has data and shapes of its own.
+    groups = [
+        ([task for task in tasks if task != "fastica"], [f"{shape}:float32" for shape in SHAPES]),
+        (
+            [task for task in tasks if task == "fastica"],
+            [f"{shape}:float{bits}" for bits in (32, 64) for shape in ICA_SHAPES],
+        ),
+    ]
+    agreed = [
+        compare(arguments.binary, arguments.device, group, shape, rounds)
+        for group, shapes in groups
+        if group
+        for shape in arguments.shapes or shapes
+    ]
     return 0 if all(agreed) else 1
 
 

@@ -1,7 +1,7 @@
 // Times whole-fleet calls, results included. Benchmarks are named TASK/PLACE/SHAPE, where the place
 // is cpu, cuda (from host memory) or cuda-resident. Each reports an `answer` for peers to match.
 //
-//   eigenwatch_benchmarks [--benchmark_filter=...] [--save=FILE] [SHAPE...]
+//   eigenwatch_benchmarks [--benchmark_filter=...] [--save=TASK:FILE] [SHAPE...]
 #include <benchmark/benchmark.h>
 
 #include <fstream>
@@ -14,13 +14,13 @@ namespace eigenwatch::benchmarks {
 namespace {
 
 /// Holds one fleet at a time, since each is large and slow to make.
-const Values& fleet_values(const std::string& shape) {
-  static std::string held;
+const Values& fleet_values(const std::string& task, const std::string& shape) {
+  static std::pair<bool, std::string> held;
   static Values values;
-  if (held != shape) {
+  if (const std::pair wanted(task == "fastica", shape); held != wanted) {
     values = {};
-    values = sensor_fleet(Shape::parse(shape));
-    held = shape;
+    values = (wanted.first ? mixture_fleet : sensor_fleet)(Shape::parse(shape));
+    held = wanted;
   }
   return values;
 }
@@ -43,7 +43,7 @@ void time_calls(benchmark::State& state, Call call, Answer answer) {
 void run(benchmark::State& state, const std::string& task, const std::string& place,
          const std::string& shape) {
   const Engine engine({.device = place == "cpu" ? "cpu" : "cuda:0"});
-  const Values& values = fleet_values(shape);
+  const Values& values = fleet_values(task, shape);
   const std::shared_ptr<void> resident =
       place == "cuda-resident" ? copy_to_device(values) : nullptr;
   const std::vector<Stream> fleet =
@@ -53,6 +53,14 @@ void run(benchmark::State& state, const std::string& task, const std::string& pl
     time_calls(
         state, [&] { return engine.pca(fleet); },
         [](const Pca& pca) { return pca.eigenvalues[0]; });
+  } else if (task == "fastica") {
+    time_calls(
+        state, [&] { return engine.fastica(fleet); },
+        [](const Ica& ica) {
+          double magnitudes = 0;
+          for (const double weight : ica.mixing) magnitudes += std::abs(weight);
+          return magnitudes;
+        });
   } else if (task == "fit") {
     time_calls(
         state, [&] { return engine.fit(fleet); }, [](const Model& model) { return model.limit; });
@@ -65,10 +73,11 @@ void run(benchmark::State& state, const std::string& task, const std::string& pl
   state.SetBytesProcessed(state.iterations() * Shape::parse(shape).bytes());
 }
 
-void register_benchmarks(const std::vector<std::string>& shapes) {
+void register_benchmarks(const std::vector<std::string>& tasks,
+                         const std::vector<std::string>& shapes) {
   for (const std::string& shape : shapes) {
     for (const std::string place : {"cpu", "cuda", "cuda-resident"}) {
-      for (const std::string task : {"pca", "score", "fit"}) {
+      for (const std::string& task : tasks) {
         const auto guarded = [=](benchmark::State& state) {
           try {
             run(state, task, place, shape);
@@ -101,17 +110,20 @@ int main(int argc, char** argv) try {
       shapes.push_back(argument);
     }
   }
-  if (shapes.empty()) {
-    shapes = {"2000x4096x16:float32", "256x16384x64:float32", "1x4000000x32:float32",
-              "1x500000x256:float32"};
-  }
-  if (!save_to.empty()) {  // The first fleet's raw values, for the peers.
-    std::ofstream file(save_to, std::ios::binary);
-    file.write(static_cast<const char*>(fleet_values(shapes[0]).data()),
-               Shape::parse(shapes[0]).bytes());
+  if (!save_to.empty()) {  // The raw values on which a task runs, for the peers.
+    const std::size_t colon = save_to.find(':');
+    const Values& values = fleet_values(save_to.substr(0, colon), shapes.at(0));
+    std::ofstream file(save_to.substr(colon + 1), std::ios::binary);
+    file.write(static_cast<const char*>(values.data()), Shape::parse(shapes[0]).bytes());
     return file.flush() ? 0 : 1;
   }
-  register_benchmarks(shapes);
+  const auto given_or = [&](const std::vector<std::string>& defaults) {
+    return shapes.empty() ? defaults : shapes;
+  };
+  register_benchmarks({"pca", "score", "fit"},
+                      given_or({"2000x4096x16:float32", "256x16384x64:float32",
+                                "1x4000000x32:float32", "1x500000x256:float32"}));
+  register_benchmarks({"fastica"}, given_or({"200x8192x16:float32", "1x500000x32:float32"}));
   benchmark::RunSpecifiedBenchmarks();
   return 0;
 } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #include "workload.hpp"
 
+#include <cmath>
 #include <cstdio>
 #include <stdexcept>
 
@@ -25,27 +26,45 @@ Shape Shape::parse(const std::string& text) {
   return shape;
 }
 
-Values sensor_fleet(const Shape& shape) {
-  constexpr Index factors = 3;
+namespace {
+
+/// Each row is 5 + `noise` * uniform noise + a random mixture of `sources` values of `draw`.
+template <class Draw>
+Values mix(const Shape& shape, Index sources, double noise, Draw draw) {
   const Index d = shape.channels;
   Values values(shape.precision, shape.streams * shape.rows * d);
   with_type(shape.precision, [&]<class T>(T) {
     parallel_for(shape.streams, [&](Index stream) {
       Random random(stream);
-      const auto draw = [&] { return random.uniform() - 0.5; };
-      std::vector<double> loadings(factors * d);
-      for (double& loading : loadings) loading = 3 * draw();
-      T* value = static_cast<T*>(values.data()) + stream * shape.rows * d;
-      for (Index row = 0; row < shape.rows; ++row) {
-        const double a = draw() + draw(), b = draw() + draw(), c = draw() + draw();
-        for (Index i = 0; i < d; ++i) {
-          *value++ = static_cast<T>(5 + draw() + a * loadings[i] + b * loadings[d + i] +
-                                    c * loadings[2 * d + i]);
+      std::vector<double> loadings(sources * d), row(d);
+      for (double& loading : loadings) loading = 3 * (random.uniform() - 0.5);
+      // Keeps a square mixture well enough conditioned for peers that whiten in float32.
+      for (Index k = 0; k < d && sources == d; ++k) loadings[k * d + k] += 1.5 * std::sqrt(d);
+      T* target = static_cast<T*>(values.data()) + stream * shape.rows * d;
+      for (Index r = 0; r < shape.rows; ++r) {
+        for (double& value : row) value = 5 + noise * (random.uniform() - 0.5);
+        for (Index k = 0; k < sources; ++k) {
+          const double source = draw(random);
+          for (Index c = 0; c < d; ++c) row[c] += source * loadings[k * d + c];
         }
+        target = std::copy(row.begin(), row.end(), target);
       }
     });
   });
   return values;
+}
+
+}  // namespace
+
+Values sensor_fleet(const Shape& shape) {
+  return mix(shape, 3, 1, [](Random& random) { return random.uniform() + random.uniform() - 1; });
+}
+
+Values mixture_fleet(const Shape& shape) {
+  return mix(shape, shape.channels, 0, [](Random& random) {
+    const double size = std::log(1 - random.uniform());
+    return random.uniform() < 0.5 ? size : -size;
+  });
 }
 
 std::vector<Stream> streams_in(const void* values, const Shape& shape, Memory memory) {

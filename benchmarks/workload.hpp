@@ -22,6 +22,9 @@ struct Shape {
 /// Three shared factors plus noise around an offset.
 Values sensor_fleet(const Shape& shape);
 
+/// As many Laplace sources as channels, mixed at random.
+Values mixture_fleet(const Shape& shape);
+
 std::vector<Stream> streams_in(const void* values, const Shape& shape, Memory memory);
 
 /// A copy on the current CUDA device.

@@ -97,7 +97,7 @@ def test_an_ica_model_is_described_transformed_and_scored(run):
     assert (summary["identifiable"], summary["converged"]) == ("2", "yes")
     assert int(summary["iterations"]) == model["iterations"] and model["change"] < 1e-4
     assert "2 of 5 components are identifiable" in result.stderr
-    assert "identifiable the first 2" in run("show models").stdout
+    assert "identifiable 1, 2;" in run("show models").stdout
 
     table = columns(run("transform models pier.npy").stdout)
     sources = np.transpose([numbers(table[f"component_{k}"]) for k in range(1, 6)])
