@@ -112,7 +112,7 @@ int main(int argc, char** argv) try {
   }
   if (!save_to.empty()) {  // The raw values on which a task runs, for the peers.
     const std::size_t colon = save_to.find(':');
-    const Values& values = fleet_values(save_to.substr(0, colon), shapes.at(0));
+    const auto& values = fleet_values(save_to.substr(0, colon), shapes.at(0));
     std::ofstream file(save_to.substr(colon + 1), std::ios::binary);
     file.write(static_cast<const char*>(values.data()), Shape::parse(shapes[0]).bytes());
     return file.flush() ? 0 : 1;

@@ -133,7 +133,7 @@ def merge_and_solve(parts: list[Any]) -> float:
     count = sum(n for n, _, _ in parts)
     mean = sum(n * m for n, m, _ in parts) / count
     scatter = sum(s + n * np.outer(m - mean, m - mean) for n, m, s in parts)
-    return float(spectrum(count, scatter)[1][-1])
+    return float(spectrum(count, np.asarray(scatter))[1][-1])
 
 
 def average(answers: list[Any]) -> float:
