@@ -1,7 +1,7 @@
 #include "workload.hpp"
 
 #include <cmath>
-#include <cstdio>
+#include <regex>
 #include <stdexcept>
 
 #include "core/parallel.hpp"
@@ -15,15 +15,13 @@
 namespace eigenwatch::benchmarks {
 
 Shape Shape::parse(const std::string& text) {
-  Shape shape;
-  int bits = 0, length = 0;
-  std::sscanf(text.c_str(), "%ldx%ldx%ld:float%d%n", &shape.streams, &shape.rows, &shape.channels,
-              &bits, &length);
-  if (length != std::ssize(text) || (bits != 32 && bits != 64) || shape.bytes() <= 0) {
+  std::smatch parts;
+  if (!std::regex_match(text, parts,
+                        std::regex(R"(([1-9]\d*)x([1-9]\d*)x([1-9]\d*):float(32|64))"))) {
     throw std::invalid_argument("a shape looks like 2000x4096x16:float32, not " + text);
   }
-  shape.precision = bits == 32 ? Precision::float32 : Precision::float64;
-  return shape;
+  return {std::stol(parts[1]), std::stol(parts[2]), std::stol(parts[3]),
+          parts[4] == "32" ? Precision::float32 : Precision::float64};
 }
 
 namespace {

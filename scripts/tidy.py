@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -15,7 +16,15 @@ def gcc_commands(build: Path) -> dict[str, dict[str, str]]:
     return {entry["file"]: entry for entry in entries if "nvcc" not in entry["command"]}
 
 
+def newest_clang_tidy() -> str:
+    """From version 21 on it skips system headers, which makes it several times faster."""
+    names = (f"clang-tidy-{version}" for version in range(40, 18, -1))
+    return next(filter(shutil.which, names), "clang-tidy")
+
+
 def main() -> int:
+    tidy = newest_clang_tidy()
+    gcc_headers = subprocess.check_output(["g++", "-print-file-name=include"], text=True).strip()
     commands = gcc_commands(Path(sys.argv[1]))
     chosen = [str(Path(name).resolve()) for name in sys.argv[2:]] or list(commands)
     with tempfile.TemporaryDirectory() as database:
@@ -23,11 +32,9 @@ def main() -> int:
 
         def check(file: str) -> bool:
             # One instruction set is enough: Highway would repeat each SIMD kernel for all of them.
-            flags = ["-DHWY_COMPILE_ONLY_STATIC", "-Wno-ignored-optimization-argument", "-w"]
+            flags = ["-DHWY_COMPILE_ONLY_STATIC", f"-idirafter{gcc_headers}", "-w"]
             options = ["--quiet", "-p", database, *(f"--extra-arg={flag}" for flag in flags)]
-            result = subprocess.run(
-                ["clang-tidy-14", *options, file], capture_output=True, text=True
-            )
+            result = subprocess.run([tidy, *options, file], capture_output=True, text=True)
             if result.returncode != 0:
                 print(result.stdout + result.stderr, flush=True)
             return result.returncode == 0

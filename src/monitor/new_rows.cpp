@@ -73,7 +73,8 @@ std::vector<std::vector<Moments>> moments_of(Backend& backend, std::span<const S
         // In float64: these rows cannot be read again if a later spectrum calls for it.
         passes.push_back({{s, piece}, Precision::float64});
         targets.push_back(&parts[s][p]);
-        if ((values += d * d + 32) > 1 << 22) run_passes();  // There may be any number of pieces.
+        values += d * d + 32;
+        if (values > 1 << 22) run_passes();  // There may be any number of pieces.
       }
     }
   }

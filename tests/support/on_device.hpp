@@ -27,10 +27,12 @@ class OnDevice : public testing::TestWithParam<std::string> {
   const Engine* engine_ = nullptr;
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define EIGENWATCH_ON_EACH_DEVICE(Suite)                                       \
   using Suite = OnDevice;                                                      \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::ValuesIn(devices_under_test()), \
                            [](const auto& device) { return device.param; })
+// NOLINTEND(bugprone-macro-parentheses)
 
 double alarm_share(const Scores& scores);
 std::vector<double> to_vector(const Values& values);

@@ -16,7 +16,7 @@ struct Eigen {
   std::vector<double> values;  // Descending.
   Table vectors{0, 0};         // In rows.
 };
-Eigen jacobi(Table matrix);
+Eigen jacobi(Table a);
 
 double quantile(std::vector<double> values, double probability);
 
