@@ -47,13 +47,9 @@ class Backend {
   /// Per job, one entry per quantile; NaN where its range has no complete row.
   virtual std::vector<std::vector<PerStatistic>> quantiles(std::span<const QuantileJob> jobs) = 0;
   /// Each job's rows as they are, in host memory.
-  virtual std::vector<Matrix> gather(std::span<const SampleJob> /*jobs*/) {
-    throw Error(Status::device_error, "gather does not run on this device");
-  }
+  virtual std::vector<Matrix> gather(std::span<const SampleJob> jobs) = 0;
   /// Makes each matrix a new stream of the batch, and returns those streams' numbers.
-  virtual std::vector<Index> add(std::span<const Matrix> /*matrices*/) {
-    throw Error(Status::device_error, "add does not run on this device");
-  }
+  virtual std::vector<Index> add(std::span<const Matrix> matrices) = 0;
   /// As add(gather(jobs)), but the rows need not leave the device.
   virtual std::vector<Index> sample(std::span<const SampleJob> jobs) = 0;
   /// The copy has the stream's precision, and zeros in place of each row with a gap. Where the

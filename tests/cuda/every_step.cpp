@@ -39,7 +39,14 @@ class Run {
 
   Answers all() {
     eigen(moments("moments", rows_));
-    moments("sample", sample());
+    const std::vector<Rows> samples = sample(rows_);
+    moments("sample", samples);
+    // The matrices are gone before their streams are used.
+    const std::vector<Rows> added = add(gather("gathered rows", rows_));
+    moments("added", added);
+    gather("a sample's sample", sample(samples));
+    gather("an added stream's sample", sample(added));
+    gather("added rows", added);
     project();
     score();
     quantiles();
@@ -83,19 +90,38 @@ class Run {
     }
   }
 
-  std::vector<Rows> sample() {
+  static std::vector<SampleJob> two_rows_in_five(std::span<const Rows> streams) {
     std::vector<SampleJob> jobs;
-    for (const Rows& rows : rows_) {
+    for (const Rows& rows : streams) {
       jobs.push_back({rows.stream, {}});
       for (Index row = 0; row < rows.range.end(); ++row) {
         if (row % 5 < 2) jobs.back().rows.push_back(row);
       }
     }
+    return jobs;
+  }
+
+  std::vector<Rows> sample(std::span<const Rows> streams) {
+    const std::vector<SampleJob> jobs = two_rows_in_five(streams);
     std::vector<Rows> samples;
     for (const Index stream : backend_.sample(jobs)) {
       samples.push_back({stream, {0, std::ssize(jobs[samples.size()].rows)}});
     }
     return samples;
+  }
+
+  std::vector<Matrix> gather(const std::string& name, std::span<const Rows> streams) {
+    std::vector<Matrix> found = backend_.gather(two_rows_in_five(streams));
+    for (std::size_t s = 0; s < found.size(); ++s) answer(name, s) = to_vector(found[s].values);
+    return found;
+  }
+
+  std::vector<Rows> add(std::span<const Matrix> matrices) {
+    std::vector<Rows> added;
+    for (const Index stream : backend_.add(matrices)) {
+      added.push_back({stream, {0, matrices[added.size()].rows}});
+    }
+    return added;
   }
 
   void project() {

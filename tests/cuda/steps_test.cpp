@@ -71,10 +71,14 @@ TEST_F(CudaBackend, StepsWithoutJobsOrRowsDoNothing) {
   EXPECT_THAT(backend->moments({}), IsEmpty());
   EXPECT_THAT(backend->eigen({}), IsEmpty());
   EXPECT_THAT(backend->quantiles({}), IsEmpty());
+  EXPECT_THAT(backend->gather({}), IsEmpty());
+  EXPECT_THAT(backend->add({}), IsEmpty());
   EXPECT_THAT(backend->sample({}), IsEmpty());
   const SampleJob no_rows{0, {}};
   const MomentsJob of_none{{backend->sample({&no_rows, 1}).front(), {}}};
   EXPECT_THAT(backend->moments({&of_none, 1}).front().mean, ElementsAre(0, 0));
+  const MomentsJob of_none_added{{backend->add(backend->gather({&no_rows, 1})).front(), {}}};
+  EXPECT_THAT(backend->moments({&of_none_added, 1}).front().mean, ElementsAre(0, 0));
 }
 
 TEST_F(CudaBackend, AMatrixThatIsNotFiniteFailsAlone) {

@@ -1,10 +1,10 @@
 #include "backend/cuda/batch_rows.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 #include "backend/cuda/check.hpp"
 #include "backend/cuda/work_list.hpp"
+#include "core/parallel.hpp"
 #include "cuda/gather.hpp"
 
 namespace eigenwatch::cuda {
@@ -26,22 +26,36 @@ void read_chosen(const Stream& stream, std::span<const Index> rows, Index row_by
 
 }  // namespace
 
-BatchRows::BatchRows(Lane& lane, std::span<const Stream> streams) : lane_(lane), streams_(streams) {
+BatchRows::BatchRows(Lane& lane, std::span<const Stream> streams)
+    : lane_(lane), room_(lane.budget().resident) {
+  admit(streams);
+}
+
+std::vector<Index> BatchRows::admit(std::span<const Stream> streams) {
+  std::vector<Index> numbers;
   std::vector<Rows> resident;
-  Index room = lane.budget().resident;
   for (const Stream& stream : streams) {
+    numbers.push_back(std::ssize(views_));
+    streams_.push_back(&stream);
     if (stream.memory() == Memory::device) {
       views_.push_back(*stream.view());
       continue;
     }
-    if (stream.bytes() <= room) {
-      room -= stream.bytes();
-      resident.push_back({std::ssize(views_), {0, stream.rows()}});
+    if (stream.bytes() <= room_) {
+      room_ -= stream.bytes();
+      resident.push_back({numbers.back(), {0, stream.rows()}});
     }
     views_.push_back({nullptr, stream.precision(), stream.rows(), stream.channels()});
   }
   const std::vector<View> uploaded = upload(resident);
   for (std::size_t r = 0; r < resident.size(); ++r) views_[resident[r].stream] = uploaded[r];
+  return numbers;
+}
+
+std::vector<Index> BatchRows::add(std::span<const Matrix> matrices) {
+  std::vector<Index> numbers = admit(added_.emplace_back(matrices.begin(), matrices.end()));
+  lane_.synchronize();
+  return numbers;
 }
 
 std::vector<View> BatchRows::upload(std::span<const Rows> wanted) {
@@ -49,7 +63,7 @@ std::vector<View> BatchRows::upload(std::span<const Rows> wanted) {
   Packing packing;
   for (const Rows& rows : wanted) packing.add(rows.range.count, row_bytes(views_[rows.stream]));
   const std::byte* device = lane_.upload(packing, [&](Index w, RowRange rows, std::byte* pinned) {
-    streams_[wanted[w].stream].read({wanted[w].range.first + rows.first, rows.count}, pinned);
+    streams_[wanted[w].stream]->read({wanted[w].range.first + rows.first, rows.count}, pinned);
   });
   std::vector<View> views;
   views.reserve(wanted.size());
@@ -113,34 +127,53 @@ void BatchRows::page_in(std::span<const Demand> jobs, std::span<Piece> pieces) {
   for (std::size_t w = 0; w < waiting.size(); ++w) waiting[w]->rows = uploaded[w];
 }
 
+std::vector<Matrix> BatchRows::gather(std::span<const SampleJob> jobs) {
+  std::vector<Matrix> matrices(jobs.size());
+  const Arena::Scope scope(lane_.arena());
+  const Copies copies = gather_on_device(jobs);
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    const auto& [stream, rows] = jobs[j];
+    const View& shape = views_[stream];
+    matrices[j] = Matrix::uninitialised(shape.precision, std::ssize(rows), shape.channels);
+    if (!paged(stream)) return;
+    read_chosen(*streams_[stream], rows, row_bytes(shape),
+                static_cast<std::byte*>(matrices[j].values.data()));
+  });
+  lane_.download(copies.packing, copies.device, [&](Index j, RowRange rows, const std::byte* from) {
+    unpack_items(from, rows, row_bytes(views_[jobs[j].stream]), matrices[j].values.data());
+  });
+  return matrices;
+}
+
 std::vector<Index> BatchRows::sample(std::span<const SampleJob> jobs) {
-  std::vector<View> samples(jobs.size());
-  gather_from_host(jobs, samples);
-  gather_on_device(jobs, samples);
+  const Copies uploaded = gather_from_host(jobs);
+  const Copies gathered = gather_on_device(jobs);
   lane_.synchronize();
-  std::vector<Index> numbers(jobs.size());
-  std::iota(numbers.begin(), numbers.end(), std::ssize(views_));
-  views_.insert(views_.end(), samples.begin(), samples.end());
+  std::vector<Index> numbers;
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    const Copies& copies = paged(jobs[j].stream) ? uploaded : gathered;
+    const Packing::Part& part = copies.packing.parts()[j];
+    numbers.push_back(std::ssize(views_));
+    views_.push_back(packed(views_[jobs[j].stream], part.items, copies.device + part.offset));
+    streams_.push_back(nullptr);
+  }
   return numbers;
 }
 
-void BatchRows::gather_from_host(std::span<const SampleJob> jobs, std::span<View> samples) {
+BatchRows::Copies BatchRows::gather_from_host(std::span<const SampleJob> jobs) {
   Packing packing;
   for (const auto& [stream, rows] : jobs) {
     packing.add(paged(stream) ? std::ssize(rows) : 0, row_bytes(views_[stream]));
   }
   const std::byte* device = lane_.upload(packing, [&](Index j, RowRange chosen, std::byte* pinned) {
     const auto& [stream, rows] = jobs[j];
-    read_chosen(streams_[stream], std::span(rows).subspan(chosen.first, chosen.count),
+    read_chosen(*streams_[stream], std::span(rows).subspan(chosen.first, chosen.count),
                 row_bytes(views_[stream]), pinned);
   });
-  for (std::size_t j = 0; j < jobs.size(); ++j) {
-    const Packing::Part& part = packing.parts()[j];
-    samples[j] = packed(views_[jobs[j].stream], part.items, device + part.offset);
-  }
+  return {std::move(packing), device};
 }
 
-void BatchRows::gather_on_device(std::span<const SampleJob> jobs, std::span<View> samples) {
+BatchRows::Copies BatchRows::gather_on_device(std::span<const SampleJob> jobs) {
   Packing row_lists;
   Packing copies;
   for (const auto& [stream, rows] : jobs) {
@@ -163,9 +196,9 @@ void BatchRows::gather_on_device(std::span<const SampleJob> jobs, std::span<View
                           reinterpret_cast<const Index*>(lists + row_lists.parts()[j].offset),
                           copy.items * source.channels, destination + copy.offset};
     work.add(task, divide_up(task.values, tuning::plain_values_per_block));
-    samples[j] = packed(source, copy.items, task.destination);
   }
   if (!work.empty()) check(gather_rows(work.upload(lane_), lane_.stream()), "sampling rows");
+  return {std::move(copies), destination};
 }
 
 }  // namespace eigenwatch::cuda

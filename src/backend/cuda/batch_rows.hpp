@@ -4,6 +4,7 @@
 // uploaded once, for all steps. The others are paged through in every step.
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <span>
 #include <vector>
@@ -44,19 +45,31 @@ class BatchRows {
   /// Shows every row of every job to `work`, in order. What it takes from the arena lasts one wave.
   void for_each_wave(std::span<const Demand> jobs, const std::function<void(Wave)>& work);
 
-  /// As Backend::sample.
+  // As in Backend.
+  std::vector<Matrix> gather(std::span<const SampleJob> jobs);
+  std::vector<Index> add(std::span<const Matrix> matrices);
   std::vector<Index> sample(std::span<const SampleJob> jobs);
 
  private:
+  /// Chosen rows in the arena, a part per job.
+  struct Copies {
+    Packing packing;
+    const std::byte* device;
+  };
+
   bool paged(Index stream) const { return views_[stream].memory == Memory::host; }
+  std::vector<Index> admit(std::span<const Stream> streams);
   std::vector<View> upload(std::span<const Rows> wanted);
   void page_in(std::span<const Demand> jobs, std::span<Piece> pieces);
-  void gather_on_device(std::span<const SampleJob> jobs, std::span<View> samples);
-  void gather_from_host(std::span<const SampleJob> jobs, std::span<View> samples);
+  /// The first takes the jobs whose streams are paged, and the second takes the others.
+  Copies gather_from_host(std::span<const SampleJob> jobs);
+  Copies gather_on_device(std::span<const SampleJob> jobs);
 
   Lane& lane_;
-  std::span<const Stream> streams_;
+  Index room_;
   std::vector<View> views_;
+  std::vector<const Stream*> streams_;  // Null for a sample, which is only on the device.
+  std::deque<std::vector<Stream>> added_;
 };
 
 }  // namespace eigenwatch::cuda

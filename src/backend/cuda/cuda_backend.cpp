@@ -58,6 +58,16 @@ class CudaBackend final : public Backend {
     return quantiles_step(*lane_, rows(), jobs);
   }
 
+  std::vector<Matrix> gather(std::span<const SampleJob> jobs) override {
+    const Step step(*lane_, "eigenwatch gather");
+    return rows().gather(jobs);
+  }
+
+  std::vector<Index> add(std::span<const Matrix> matrices) override {
+    const Step step(*lane_, "eigenwatch add");
+    return rows().add(matrices);
+  }
+
   std::vector<Index> sample(std::span<const SampleJob> jobs) override {
     const Step step(*lane_, "eigenwatch sample");
     return rows().sample(jobs);
