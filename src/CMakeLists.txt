@@ -7,9 +7,11 @@ add_library(eigenwatch_core OBJECT
   ${simd_kernels}
   backend/cpu/cpu_backend.cpp
   backend/cpu/eigen.cpp
+  backend/cpu/host_ica_batch.cpp
   backend/cpu/ica_batch.cpp
   backend/jobs.cpp
   core/allocate.cpp
+  core/cancellation.cpp
   core/composed_sources.cpp
   core/model.cpp
   core/moments.cpp
@@ -18,11 +20,17 @@ add_library(eigenwatch_core OBJECT
   core/sample.cpp
   core/stream.cpp
   engine/batches.cpp
+  engine/crew.cpp
   engine/devices.cpp
   engine/engine.cpp
+  engine/gpu.cpp
+  engine/gpu_call.cpp
   engine/gpus.cpp
+  engine/meter.cpp
+  engine/pipeline.cpp
   engine/scheduler.cpp
   engine/self_check.cpp
+  engine/split_backend.cpp
   methods/dense.cpp
   methods/fastica.cpp
   methods/follow.cpp

@@ -4,3 +4,4 @@
 #include "eigenwatch/devices.hpp"
 #include "eigenwatch/engine.hpp"
 #include "eigenwatch/model_file.hpp"
+#include "eigenwatch/pipeline.hpp"

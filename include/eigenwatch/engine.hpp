@@ -9,12 +9,14 @@
 #include "eigenwatch/model.hpp"
 #include "eigenwatch/result.hpp"
 #include "eigenwatch/update.hpp"
+#include "eigenwatch/usage.hpp"
 
 namespace eigenwatch {
 
 struct EngineOptions {
   /// "auto", "cpu", "cuda" (every device) or "cuda:N". "auto" takes the GPUs for jobs that repay
   /// their start-up and falls back to the CPU; a device that is asked for by name never does.
+  /// A GPU that fails gets no more work from this engine.
   std::string device = "auto";
   /// CPU threads; 0 takes every core that the process may use.
   int threads = 0;
@@ -70,6 +72,9 @@ class Engine {
 
   /// From sources back to channels.
   Results<Matrix> inverse_transform(const Ica& ica, const Fleet& sources) const;
+
+  /// Of every call since the engine was made.
+  Usage usage() const;
 
  private:
   std::unique_ptr<Scheduler> scheduler_;

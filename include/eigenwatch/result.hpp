@@ -20,6 +20,7 @@ enum class Status {
   out_of_memory,
   device_error,  ///< A device that was asked for by name is absent or faulty.
   write_error,
+  cancelled,  ///< Its Pipeline was cancelled first.
 };
 
 class Error : public std::runtime_error {
@@ -49,7 +50,7 @@ class Result {
   T& value() & { return ok() ? *value_ : throw error(); }
   T value() && { return std::move(value()); }
 
-  /// Where the work ran: "cpu" or "cuda:N".
+  /// Where the work ran: "cpu", "cuda:N", or "cuda:0+cuda:1" for a stream that was split.
   std::string device;
   /// What the user should know, such as gaps, constant channels or a fallback to the CPU.
   std::vector<std::string> notes;

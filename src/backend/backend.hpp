@@ -32,12 +32,21 @@ class IcaBatch {
   virtual ContrastSums sums_at(Index job, std::span<const double> rotation) = 0;
 };
 
+/// What a backend has moved between the host and its device.
+struct Copies {
+  double seconds = 0;  ///< That the host spent on it, reading sources included.
+  Index bytes_to_device = 0;
+  Index bytes_to_host = 0;
+};
+
 /// One batch of streams on one device, used by one thread. Each step takes the jobs of the whole
 /// batch (there may be none), answers in their order, and has finished when it returns.
 /// A source's exception passes through; a faulty device throws DeviceError.
 class Backend {
  public:
   virtual ~Backend() = default;
+
+  virtual Copies copies() const { return {}; }
 
   /// Rows with a NaN or an infinity are left out. Products that overflow give non-finite moments.
   virtual std::vector<Moments> moments(std::span<const MomentsJob> jobs) = 0;
@@ -77,6 +86,8 @@ class Device {
   virtual int lanes() const = 0;
   /// The bytes of rows that one batch should hold. A single larger stream is still accepted.
   virtual Index batch_bytes() const = 0;
+  /// The most bytes of rows that stay on a lane from step to step; at least batch_bytes().
+  virtual Index resident_bytes() const = 0;
   /// Waits for a free lane, which the backend holds until it is destroyed. The streams must outlive
   /// the backend, which numbers them from 0.
   virtual std::unique_ptr<Backend> open(std::span<const Stream> streams) = 0;

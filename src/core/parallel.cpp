@@ -6,13 +6,19 @@
 
 #include <algorithm>
 
+#include "core/cancellation.hpp"
+
 namespace eigenwatch {
 
 void parallel_for(Index count, const std::function<void(Index)>& body) {
-  if (count == 1) return body(0);
+  const auto unless_cancelled = [&](Index i) {
+    throw_if_cancelled();
+    body(i);
+  };
+  if (count == 1) return unless_cancelled(0);
   // Isolated, so that an exception in an enclosing loop cannot cut this one short in silence.
   tbb::task_group_context context(tbb::task_group_context::isolated);
-  tbb::parallel_for(Index{0}, count, body, context);
+  tbb::parallel_for(Index{0}, count, with_cancellation(unless_cancelled), context);
 }
 
 void run_isolated(const std::function<void()>& work) { tbb::this_task_arena::isolate(work); }
@@ -32,6 +38,8 @@ ThreadPool::~ThreadPool() = default;
 
 int ThreadPool::threads() const { return arena_->max_concurrency(); }
 
-void ThreadPool::run(const std::function<void()>& work) const { arena_->execute(work); }
+void ThreadPool::run(const std::function<void()>& work) const {
+  arena_->execute(with_cancellation(std::cref(work)));
+}
 
 }  // namespace eigenwatch

@@ -10,7 +10,7 @@ namespace eigenwatch {
 
 /// Calls `body` for 0 to count - 1 on the threads of the surrounding ThreadPool, and rethrows the
 /// first exception. Calls nest; a thread that waits here may run other bodies, so hold no lock and
-/// no thread-local scratch across it.
+/// no thread-local scratch across it. It throws once the work is cancelled (core/cancellation.hpp).
 void parallel_for(Index count, const std::function<void(Index)>& body);
 
 /// Runs `work` so that, while this thread waits in it, it takes no bodies from outside.

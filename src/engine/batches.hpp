@@ -1,33 +1,51 @@
-// The batches of one call that wait for a GPU lane.
+// How a call's streams are grouped, or split, for the lanes of the GPUs.
 #pragma once
 
+#include <cstdint>
 #include <deque>
-#include <map>
+#include <list>
 #include <mutex>
 
-#include "backend/backend.hpp"
+#include "engine/gpu.hpp"
+#include "engine/task.hpp"
 
 namespace eigenwatch {
 
-/// Safe to take from on several threads. The batches depend on the call alone, not on timing.
+/// One bit per ordinal.
+using GpuSet = std::uint64_t;
+static_assert(most_gpus <= 64);
+
+inline GpuSet only(const Gpu& gpu) { return GpuSet{1} << gpu.ordinal(); }
+
+/// The device memory that a stream takes while the work is under way.
+Index footprint(const Stream& stream, const Cost& cost);
+
+struct GpuBatch {
+  std::vector<Index> positions;
+  /// For one stream that is split: the GPU of each shard, in order of ordinal. Else empty.
+  std::vector<Gpu*> shards;
+  GpuSet takers = 0;
+  Index bytes = 0;
+};
+
+/// The batches depend on the call alone, not on timing. Safe to take from on several threads.
 class BatchQueue {
  public:
-  static constexpr int any_device = -1;
+  /// `allowed` holds, for each of the call's streams, the GPUs that may run it: none to leave it
+  /// out.
+  BatchQueue(const Call& call, std::span<const GpuSet> allowed, std::deque<Gpu>& gpus);
 
-  /// Cuts the streams at these positions into batches of about `batch_bytes`, and into at least one
-  /// per lane where that lets copies overlap. Only device `home` may take them.
-  void add(std::span<const Stream> streams, std::span<const Index> positions, int home,
-           Index batch_bytes, int lanes);
+  /// The largest batch first, so that none is left to run alone at the end; but a batch that fewer
+  /// GPUs may take goes before that.
+  std::optional<GpuBatch> take(const Gpu& gpu);
 
-  /// Empty once nothing is left for this device.
-  std::vector<Index> take(int ordinal);
-
-  Index size() const { return size_; }
+  /// How many lanes the batches would fill if they all ran at once.
+  Index lanes() const { return lanes_; }
 
  private:
   std::mutex mutex_;
-  std::map<int, std::deque<std::vector<Index>>> waiting_;
-  Index size_ = 0;
+  std::list<GpuBatch> waiting_;
+  Index lanes_ = 0;
 };
 
 }  // namespace eigenwatch

@@ -28,8 +28,8 @@ void check_device(const std::string& id) {
   if (gpus.usable().empty()) {
     self_check([](std::span<const Stream> streams) { return cpu::open(streams); });
   }
-  for (const auto& entry : gpus.usable()) {
-    self_check([&](std::span<const Stream> streams) { return entry.second->open(streams); });
+  for (const Gpu& gpu : gpus.usable()) {
+    self_check([&](std::span<const Stream> streams) { return gpu.device().open(streams); });
   }
 }
 

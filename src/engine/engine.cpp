@@ -32,7 +32,7 @@ void require_channels(const Stream& stream) {
 /// Runs `work(backend, batch, positions)` over the streams that `admit(position)` returns. An Error
 /// from `admit` fails that stream alone.
 template <class T, class Admit, class Work>
-Results<T> run_fleet(Scheduler& scheduler, Streams given, double passes, Admit admit, Work work) {
+Results<T> run_fleet(Scheduler& scheduler, Streams given, Cost cost, Admit admit, Work work) {
   std::vector<Stream> streams(given.size(), Stream(View{}));
   std::vector<Outcome> outcomes(given.size());
   scheduler.pool().run([&] {
@@ -50,7 +50,7 @@ Results<T> run_fleet(Scheduler& scheduler, Streams given, double passes, Admit a
     Results<T> done = work(backend, batch, positions);
     for (std::size_t s = 0; s < batch.size(); ++s) results[positions[s]] = std::move(done[s]);
   };
-  scheduler.run(streams, {run_batch, passes}, outcomes);
+  scheduler.run({streams, {run_batch, cost}, outcomes});
 
   for (std::size_t s = 0; s < results.size(); ++s) {
     if (outcomes[s].error) results[s] = *outcomes[s].error;
@@ -62,12 +62,12 @@ Results<T> run_fleet(Scheduler& scheduler, Streams given, double passes, Admit a
 
 /// Runs `work` over streams that are to be learnt from.
 template <class T, class Work>
-Results<T> learn(Scheduler& scheduler, Streams streams, double passes, Work work) {
+Results<T> learn(Scheduler& scheduler, Streams streams, Cost cost, Work work) {
   const auto admit = [&](Index position) {
     require_channels(streams[position]);
     return streams[position];
   };
-  return run_fleet<T>(scheduler, streams, passes, admit, work);
+  return run_fleet<T>(scheduler, streams, cost, admit, work);
 }
 
 using ModelOf = std::function<const Model&(Index position)>;
@@ -81,7 +81,7 @@ auto matching(Streams streams, const ModelOf& model_of) {
 }
 
 Results<Scores> score_fleet(Scheduler& scheduler, Streams streams, const ModelOf& model_of) {
-  return run_fleet<Scores>(scheduler, streams, 2, matching(streams, model_of),
+  return run_fleet<Scores>(scheduler, streams, {2}, matching(streams, model_of),
                            [&](Backend& backend, Streams batch, Positions positions) {
                              return score_streams(backend, batch, [&](Index s) -> const Model& {
                                return model_of(positions[s]);
@@ -90,7 +90,7 @@ Results<Scores> score_fleet(Scheduler& scheduler, Streams streams, const ModelOf
 }
 
 Results<Matrix> transform_fleet(Scheduler& scheduler, Streams streams, const ModelOf& model_of) {
-  return run_fleet<Matrix>(scheduler, streams, 1, matching(streams, model_of),
+  return run_fleet<Matrix>(scheduler, streams, {1}, matching(streams, model_of),
                            [&](Backend& backend, Streams batch, Positions positions) {
                              return project_streams(backend, batch, [&](Index s) {
                                const Model& model = model_of(positions[s]);
@@ -109,19 +109,19 @@ Results<Matrix> project_fleet(Scheduler& scheduler, Streams streams, const Proje
                             streams[position].channels()));
   };
   return run_fleet<Matrix>(
-      scheduler, streams, 1, admit, [&](Backend& backend, Streams batch, Positions) {
+      scheduler, streams, {1}, admit, [&](Backend& backend, Streams batch, Positions) {
         return project_streams(backend, batch, [&](Index) { return projection; });
       });
 }
 
 /// Whitening, and a few iterations of four passes' work each.
-constexpr double fastica_passes = 20;
+constexpr Cost fastica_cost{.passes = 20, .copies = 1};
 
 Results<Ica> fastica_fleet(Scheduler& scheduler, Streams streams, const IcaOptions& options,
                            const IcaRefs& warm_starts) {
   validate(options);
   for (const Ica& start : warm_starts) validate(start);
-  return learn<Ica>(scheduler, streams, fastica_passes,
+  return learn<Ica>(scheduler, streams, fastica_cost,
                     [&](Backend& backend, Streams batch, Positions positions) {
                       return fastica(backend, batch, options, [&](Index s) {
                         return warm_starts.empty() ? nullptr : &warm_starts[positions[s]].get();
@@ -142,9 +142,11 @@ Engine::~Engine() = default;
 Engine::Engine(Engine&&) noexcept = default;
 Engine& Engine::operator=(Engine&&) noexcept = default;
 
+Usage Engine::usage() const { return scheduler_->usage(); }
+
 Results<Pca> Engine::pca(const Fleet& fleet, const PcaOptions& options) const {
   validate(options);
-  return learn<Pca>(*scheduler_, fleet.streams(), 1,
+  return learn<Pca>(*scheduler_, fleet.streams(), {1},
                     [&](Backend& backend, Streams batch, Positions) {
                       Results<Decomposition> decompositions = decompose(backend, batch, options, 1);
                       Results<Pca> results(batch.size());
@@ -169,7 +171,7 @@ Results<Ica> Engine::fastica(const Fleet& fleet, const IcaOptions& options,
 Results<Model> Engine::fit(const Fleet& healthy, const FitOptions& options) const {
   validate(options);
   return learn<Model>(*scheduler_, healthy.streams(),
-                      options.method == Method::ica ? fastica_passes : 2,
+                      options.method == Method::ica ? fastica_cost : Cost{2},
                       [&](Backend& backend, Streams batch, Positions) {
                         return fit_models(backend, batch, options);
                       });
@@ -184,7 +186,7 @@ Results<Update> Engine::update(const ModelRefs& models, const Fleet& new_rows,
     throw Error(Status::bad_input, "the model has no history to update; fit it afresh");
   };
   return run_fleet<Update>(
-      *scheduler_, new_rows.streams(), 4, matching(new_rows.streams(), model_of),
+      *scheduler_, new_rows.streams(), {4}, matching(new_rows.streams(), model_of),
       [&](Backend& backend, Streams batch, Positions positions) {
         return update_models(
             backend, batch, [&](Index s) -> const Model& { return models[positions[s]]; }, options);

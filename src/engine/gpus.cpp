@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "backend/cuda/cuda.hpp"
+#include "core/cancellation.hpp"
 #include "core/parallel.hpp"
 #include "engine/self_check.hpp"
 
@@ -36,14 +38,10 @@ Gpus::Gpus(const EngineOptions& options)
   }
 }
 
-bool Gpus::started() const {
-  const std::lock_guard lock(mutex_);
-  return started_;
-}
-
-const std::map<int, std::unique_ptr<Device>>& Gpus::usable() {
+std::deque<Gpu>& Gpus::usable() {
   const std::lock_guard lock(mutex_);
   if (!started_ && !forbidden()) {
+    const CancellationScope uninterrupted(nullptr);  // Or a device would seem to fail its check.
     // The self-check waits for threads while the lock is held.
     run_isolated([&] { open_devices(); });
     started_ = true;
@@ -51,10 +49,18 @@ const std::map<int, std::unique_ptr<Device>>& Gpus::usable() {
   return devices_;
 }
 
+Gpu& Gpus::with_ordinal(int ordinal) {
+  const auto found = std::ranges::find(usable(), ordinal, &Gpu::ordinal);
+  if (found != devices_.end()) return *found;
+  if (!trouble_.empty()) throw Error(Status::device_error, trouble_);
+  throw Error(Status::device_error,
+              fmt::format("the rows are on cuda:{}, which this engine does not use", ordinal));
+}
+
 void Gpus::open_devices() {
   int count = 0;
   try {
-    count = static_cast<int>(cuda::list_devices().size());
+    count = std::min(static_cast<int>(cuda::list_devices().size()), most_gpus);
   } catch (const DeviceError&) {
     if (!automatic()) throw;
   }
@@ -69,9 +75,10 @@ void Gpus::open_devices() {
       std::unique_ptr<Device> device = cuda::open_device(ordinal, memory_);
       if (automatic())
         self_check([&](std::span<const Stream> streams) { return device->open(streams); });
-      devices_[ordinal] = std::move(device);
+      devices_.emplace_back(ordinal, std::move(device));
     } catch (const Error& error) {
-      if (!automatic()) throw;
+      const bool last_chance = devices_.empty() && (ordinal_ || ordinal == count - 1);
+      if (!automatic() && last_chance) throw;
       trouble_ = fmt::format("cuda:{} cannot be used: {}", ordinal, error.what());
     }
   }

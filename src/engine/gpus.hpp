@@ -1,27 +1,30 @@
 // The CUDA devices that an engine may use, opened on first need.
 #pragma once
 
-#include <map>
+#include <atomic>
+#include <deque>
 #include <mutex>
 #include <optional>
 
-#include "backend/backend.hpp"
 #include "eigenwatch/engine.hpp"
+#include "engine/gpu.hpp"
 
 namespace eigenwatch {
 
 class Gpus {
  public:
-  /// Opens a device that is asked for by name at once, and throws DeviceError if it cannot.
+  /// Opens the devices that are asked for by name at once, and throws DeviceError if none opens.
   explicit Gpus(const EngineOptions& options);
 
   bool automatic() const { return choice_ == Choice::automatic; }
   bool forbidden() const { return choice_ == Choice::cpu; }
-  bool started() const;
+  bool started() const { return started_; }
 
-  /// Every usable device by ordinal. Under "auto" each has passed the self-check, and there may be
-  /// none. Starts CUDA.
-  const std::map<int, std::unique_ptr<Device>>& usable();
+  /// Every device that could be opened, by ordinal; some may have failed since. Under "auto" each
+  /// has passed the self-check, and there may be none. Starts CUDA.
+  std::deque<Gpu>& usable();
+  /// Throws Error where it is not usable.
+  Gpu& with_ordinal(int ordinal);
   /// Why a device that is present cannot be used, or empty. Call usable() first.
   const std::string& trouble() const { return trouble_; }
 
@@ -33,9 +36,9 @@ class Gpus {
   Choice choice_ = Choice::automatic;
   std::optional<int> ordinal_;
   Index memory_;
-  mutable std::mutex mutex_;
-  bool started_ = false;
-  std::map<int, std::unique_ptr<Device>> devices_;
+  std::mutex mutex_;
+  std::atomic<bool> started_ = false;
+  std::deque<Gpu> devices_;
   std::string trouble_;
 };
 

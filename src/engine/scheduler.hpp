@@ -1,31 +1,14 @@
-// Decides where each stream runs, groups streams into batches, and contains their failures.
+// Decides where each stream of a call runs, and runs those that stay on the CPU.
 #pragma once
-
-#include <functional>
-#include <optional>
 
 #include "core/budget.hpp"
 #include "core/parallel.hpp"
 #include "engine/gpus.hpp"
+#include "engine/task.hpp"
 
 namespace eigenwatch {
 
-/// What became of one stream, apart from the work's own result.
-struct Outcome {
-  std::optional<Error> error;
-  std::string device;
-  std::string note;
-};
-
-struct Task {
-  /// Does the work for one batch; `positions` places the batch's streams in the whole call. It may
-  /// run again for the same streams after an exception.
-  std::function<void(Backend&, std::span<const Stream> batch, std::span<const Index> positions)>
-      run;
-  /// The rough cost in passes over the rows, from which "auto" picks a device.
-  double passes = 1;
-};
-
+/// Safe to call from several threads.
 class Scheduler {
  public:
   explicit Scheduler(const EngineOptions& options);
@@ -33,14 +16,20 @@ class Scheduler {
   const ThreadPool& pool() const { return pool_; }
 
   /// Runs the task for every stream whose outcome has no error yet.
-  void run(std::span<const Stream> streams, const Task& task, std::span<Outcome> outcomes);
+  void run(const Call& call);
+
+  Usage usage();
 
  private:
-  bool repays_gpu(std::span<const Stream> streams, const Task& task) const;
+  bool repays_gpu(const Call& call);
+  void run_on_cpu(const Call& call);
 
   ThreadPool pool_;
   Gpus gpus_;
   Budget host_budget_;
+  Meter cpu_meter_{"cpu", 1};
+  /// What running GPUs would have saved the calls so far.
+  std::atomic<double> forgone_seconds_ = 0;
 };
 
 }  // namespace eigenwatch

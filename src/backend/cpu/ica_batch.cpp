@@ -3,8 +3,7 @@
 #include <deque>
 
 #include "backend/cpu/blocks.hpp"
-#include "backend/cpu/host_team.hpp"
-#include "common/ica_step.hpp"
+#include "backend/cpu/host_ica_batch.hpp"
 #include "cpu/ica.hpp"
 
 namespace eigenwatch::cpu {
@@ -92,84 +91,21 @@ class WhitenedRows {
   std::array<std::atomic<Index>, most_ica_parts> part_rows_{};
 };
 
-/// One stream's iteration.
-class Separation {
- public:
-  Separation(const Stream& stream, const IcaJob& job, Budget& budget)
-      : rows_(stream, *job.whitening, budget),
-        size_(static_cast<int>(job.whitening->outputs)),
-        state_(job.start),
-        work_(ica_work_doubles(size_)) {
-    state_.resize(ica_state_doubles(size_));
-  }
-
-  bool running() const { return progress_.running; }
-  WhitenedRows& rows() { return rows_; }
-
-  void accumulate_contrast(Contrast contrast) {
-    sums_ = rows_.contrast_pass(state_.data(), contrast);
-  }
-
-  void step(const IcaSettings& settings) {
-    progress_ = newton_step(HostTeam{}, settings, sums_.view(), state(), progress_, work_.data());
-  }
-
-  IcaOutcome outcome() {
-    const IcaState view = state();
-    return {{view.rotation, view.rotation + view.size * view.size},
-            {view.identifiable, view.identifiable + view.size},
-            progress_};
-  }
-
- private:
-  IcaState state() { return {state_.data(), size_}; }
-
-  WhitenedRows rows_;
-  int size_;
-  ContrastSums sums_;
-  std::vector<double> state_;
-  Array<double> work_;
-  IcaProgress progress_;
-};
-
-class CpuIcaBatch final : public IcaBatch {
+class CpuIcaBatch final : public HostIcaBatch {
  public:
   CpuIcaBatch(std::span<const IcaJob> jobs, const IcaSettings& settings, const StreamOf& stream_of,
               Budget& budget)
-      : settings_(settings) {
-    for (const IcaJob& job : jobs) streams_.emplace_back(stream_of(job.stream), job, budget);
-  }
-
-  bool any_running() override { return std::ranges::any_of(streams_, &Separation::running); }
-
-  void accumulate_contrast() override {
-    for_each_running([&](Separation& stream) { stream.accumulate_contrast(settings_.contrast); });
-  }
-
-  void newton_step() override {
-    for_each_running([&](Separation& stream) { stream.step(settings_); });
-  }
-
-  std::vector<IcaOutcome> outcomes() override {
-    std::vector<IcaOutcome> all;
-    all.reserve(streams_.size());
-    for (Separation& stream : streams_) all.push_back(stream.outcome());
-    return all;
+      : HostIcaBatch(jobs, settings) {
+    for (const IcaJob& job : jobs)
+      rows_.emplace_back(stream_of(job.stream), *job.whitening, budget);
   }
 
   ContrastSums sums_at(Index job, std::span<const double> rotation) override {
-    return streams_[job].rows().contrast_pass(rotation.data(), settings_.contrast);
+    return rows_[job].contrast_pass(rotation.data(), settings().contrast);
   }
 
  private:
-  void for_each_running(const std::function<void(Separation&)>& body) {
-    parallel_for(std::ssize(streams_), [&](Index s) {
-      if (streams_[s].running()) body(streams_[s]);
-    });
-  }
-
-  std::deque<Separation> streams_;
-  IcaSettings settings_;
+  std::deque<WhitenedRows> rows_;
 };
 
 }  // namespace

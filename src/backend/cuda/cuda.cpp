@@ -54,8 +54,9 @@ class CudaDevice final : public Device {
 
   std::string id() const override { return id_of(pool_.settings().ordinal); }
   int lanes() const override { return tuning::lanes; }
-  Index batch_bytes() const override {
-    return std::clamp<Index>(pool_.settings().budget.resident, 1, tuning::batch_bytes);
+  Index batch_bytes() const override { return std::min(resident_bytes(), tuning::batch_bytes); }
+  Index resident_bytes() const override {
+    return std::max<Index>(pool_.settings().budget.resident, 1);
   }
   std::unique_ptr<Backend> open(std::span<const Stream> streams) override {
     return make_backend(pool_.acquire(), streams);

@@ -31,7 +31,11 @@ class Step {
 class CudaBackend final : public Backend {
  public:
   CudaBackend(LaneLease lane, std::span<const Stream> streams)
-      : lane_(std::move(lane)), streams_(streams) {}
+      : lane_(std::move(lane)), streams_(streams) {
+    lane_->copies() = {};
+  }
+
+  Copies copies() const override { return lane_->copies(); }
 
   std::vector<Moments> moments(std::span<const MomentsJob> jobs) override {
     const Step step(*lane_, "eigenwatch moments");

@@ -40,6 +40,7 @@ class Lane {
   const Budget& budget() const { return settings_.budget; }
   cudaStream_t stream() const { return stream_.get(); }
   Arena& arena() { return arena_; }
+  Copies& copies() { return ring_.copies(); }
   const Blas& blas() const { return blas_; }
   Eigensolver& eigensolver() { return eigensolver_; }
 

@@ -1,13 +1,19 @@
 #include "backend/cuda/pinned_ring.hpp"
 
 #include <algorithm>
+#include <chrono>
 
 #include "backend/cuda/check.hpp"
+#include "core/cancellation.hpp"
 #include "core/parallel.hpp"
 #include "cuda/work.hpp"
 
 namespace eigenwatch::cuda {
 namespace {
+
+double seconds_now() {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
 
 struct Slice {
   Index part;
@@ -70,12 +76,15 @@ PinnedRing::PinnedRing(Index slot_bytes, cudaStream_t stream)
 }
 
 void PinnedRing::upload(const Packing& packing, std::byte* device, const Mover& pack) {
+  const double start = seconds_now();
   for (const Load& load : cut_into_loads(packing, slot_bytes_)) {
     const std::size_t turn = next_upload_++;
     wait(turn);
     load.move(pack, slot(turn));
     copy(turn, device + load.offset, load.in(slot(turn)), load.bytes, cudaMemcpyHostToDevice);
+    copies_.bytes_to_device += load.bytes;
   }
+  copies_.seconds += seconds_now() - start;
 }
 
 void PinnedRing::download(const Packing& packing, const std::byte* device, const Mover& unpack) {
@@ -86,8 +95,13 @@ void PinnedRing::download(const Packing& packing, const std::byte* device, const
       const Load& load = loads[queued];
       copy(queued, load.in(slot(queued)), device + load.offset, load.bytes, cudaMemcpyDeviceToHost);
     }
-    wait(turn);
+    // The wait for the first load is mostly for the kernels before it.
+    if (turn == 0) wait(turn);
+    const double start = seconds_now();
+    if (turn > 0) wait(turn);
     loads[turn].move(unpack, slot(turn));
+    copies_.bytes_to_host += loads[turn].bytes;
+    copies_.seconds += seconds_now() - start;
   }
 }
 
@@ -102,6 +116,7 @@ void PinnedRing::copy(std::size_t turn, void* to, const void* from, Index bytes,
 }
 
 void PinnedRing::wait(std::size_t turn) const {
+  throw_if_cancelled();
   check(cudaEventSynchronize(copied_[turn % tuning::ring_slots].get()), "waiting for the device");
 }
 

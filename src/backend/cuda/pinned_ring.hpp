@@ -7,6 +7,7 @@
 #include <functional>
 #include <vector>
 
+#include "backend/backend.hpp"
 #include "backend/cuda/resources.hpp"
 #include "cuda/tuning.hpp"
 #include "eigenwatch/view.hpp"
@@ -57,6 +58,8 @@ class PinnedRing {
   /// Waits for the data, and so for all the work before it.
   void download(const Packing& packing, const std::byte* device, const Mover& unpack);
 
+  Copies& copies() { return copies_; }
+
  private:
   std::byte* slot(std::size_t turn) const;
   void copy(std::size_t turn, void* to, const void* from, Index bytes, cudaMemcpyKind kind);
@@ -67,6 +70,7 @@ class PinnedRing {
   PinnedMemory memory_;
   std::array<OwnedEvent, tuning::ring_slots> copied_;
   std::size_t next_upload_ = 0;
+  Copies copies_;
 };
 
 }  // namespace eigenwatch::cuda
