@@ -18,12 +18,25 @@ struct HistoryBlock {
   bool operator==(const HistoryBlock&) const = default;
 };
 
+/// How the model once judged rows. Damage that grows too slowly to alarm from one update to the
+/// next still shows against it.
+struct Baseline {
+  std::vector<double> mean;
+  std::vector<double>
+      whitening;  ///< Row-major and square; the score is |whitening (row - mean)|^2.
+  double limit = 0;
+  double alarm_evidence = 0;  ///< As in History.
+
+  bool operator==(const Baseline&) const = default;
+};
+
 struct History {
   std::vector<HistoryBlock> blocks;  ///< Oldest first.
   Matrix sample;                     ///< Training rows as they were given, oldest first.
   /// How strongly the last rows of the last update suggested a sustained alarm.
   double alarm_evidence = 0;
-  Index updates = 0;  ///< How many have added rows.
+  Index updates = 0;                ///< How many have added rows.
+  std::vector<Baseline> baselines;  ///< Oldest first.
 
   bool operator==(const History&) const = default;
 };

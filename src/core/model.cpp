@@ -49,6 +49,11 @@ void validate_history(const History& history, Index d) {
             "history");
     sample_rows += block.sample_rows;
   }
+  for (const Baseline& baseline : history.baselines) {
+    require(std::ssize(baseline.mean) == d && std::ssize(baseline.whitening) == d * d &&
+                baseline.limit > 0 && baseline.alarm_evidence >= 0,
+            "baselines");
+  }
   require(history.sample.rows == sample_rows && history.sample.values.size() == sample_rows * d &&
               (sample_rows == 0 || history.sample.columns == d) && history.alarm_evidence >= 0,
           "sample rows");

@@ -71,6 +71,10 @@ void for_each_field(auto& model, auto& field) {
   field("history.sample", model.history.sample.values);
   field("history.alarm_evidence", model.history.alarm_evidence);
   field("history.updates", model.history.updates);
+  field("baselines.limits", model.history.baselines, &Baseline::limit);
+  field("baselines.alarm_evidence", model.history.baselines, &Baseline::alarm_evidence);
+  field("baselines.means", model.history.baselines, &Baseline::mean);
+  field("baselines.whitenings", model.history.baselines, &Baseline::whitening);
 
   field("annotations", model.annotations);
 }

@@ -6,7 +6,7 @@
 namespace eigenwatch {
 
 Results<Scores> score_streams(Backend& backend, std::span<const Stream> streams,
-                              const std::function<const Model&(Index)>& model_of, RowRange window) {
+                              const std::function<const Model&(Index)>& model_of) {
   const auto shares_first_rule = [&](Index s) {
     return s > 0 && &model_of(s) == &model_of(0) &&
            streams[s].precision() == streams[0].precision();
@@ -17,12 +17,11 @@ Results<Scores> score_streams(Backend& backend, std::span<const Stream> streams,
   parallel_for(std::ssize(streams), [&](Index s) {
     const Model& model = model_of(s);
     const Precision precision = streams[s].precision();
-    const Index first = std::min(window.first, streams[s].rows());
-    const Index rows = std::min(window.count, streams[s].rows() - first);
+    const Index rows = streams[s].rows();
     if (!shares_first_rule(s)) rules[s] = score_rule(model, precision);
     Scores scores{Values(precision, rows), model.limit, Array<std::uint8_t>(rows),
                   Array<std::int32_t>(rows)};
-    jobs[s] = {{s, {first, rows}},
+    jobs[s] = {{s, {0, rows}},
                &rules[shares_first_rule(s) ? 0 : s],
                {scores.score.data()},
                scores.alarm.data(),

@@ -2,17 +2,15 @@
 #pragma once
 
 #include <functional>
-#include <limits>
 
 #include "backend/backend.hpp"
 #include "eigenwatch/model.hpp"
 
 namespace eigenwatch {
 
-/// `model_of(s)` is the model of stream s. Only the rows within `window` are scored.
+/// `model_of(s)` is the model of stream s.
 Results<Scores> score_streams(Backend& backend, std::span<const Stream> streams,
-                              const std::function<const Model&(Index)>& model_of,
-                              RowRange window = {0, std::numeric_limits<Index>::max()});
+                              const std::function<const Model&(Index)>& model_of);
 
 Results<Matrix> project_streams(Backend& backend, std::span<const Stream> streams,
                                 const std::function<Projection(Index)>& projection_of);

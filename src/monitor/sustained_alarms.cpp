@@ -4,78 +4,143 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
-#include "monitor/apply.hpp"
+#include "monitor/score_rule.hpp"
 
 namespace eigenwatch {
 namespace {
 
-/// Page's test on the alarms. The evidence is the log-likelihood ratio of "damaged" to "healthy",
-/// held between 0 and `certain`. A stretch runs from its last 0 to its last `certain`.
+/// Page's test on one stream's alarms under one rule. The evidence is the log-likelihood ratio of
+/// "damaged" to "healthy", held between 0 and `certain`. A stretch runs from its last 0 to its last
+/// `certain`.
 class Watch {
  public:
-  explicit Watch(const Model& model) : evidence_(std::min(model.history.alarm_evidence, certain)) {
-    const double healthy = std::max(model.options.false_alarm_rate, 0.01);
-    const double damaged = std::min(std::max(0.15, 5 * healthy), (1 + healthy) / 2);
+  /// `healthy` is the share of healthy rows that may alarm.
+  Watch(Index stream, ScoreRule rule, double healthy, double& evidence,
+        std::vector<RowRange>& stretches)
+      : stream_(stream), rule_(std::move(rule)), evidence_(evidence), stretches_(stretches) {
+    const double damaged = std::min(0.1 + 5 * healthy, (1 + healthy) / 2);
     per_alarm_ = std::log(damaged / healthy);
     per_quiet_row_ = std::log((1 - damaged) / (1 - healthy));
   }
 
-  void see(const Scores& scores) {
-    for (Index r = 0; r < scores.alarm.size(); ++r) {
+  /// Rows are scored a slice at a time, so that memory does not grow with the stream.
+  ScoreJob next_slice(std::span<const Stream> streams) {
+    const Stream& stream = streams[stream_];
+    const Index rows = std::min(Index{1} << 18, stream.rows() - seen_);
+    alarm_ = Array<std::uint8_t>(rows);
+    top_channel_ = Array<std::int32_t>(rows);
+    ScoreJob job{{stream_, {seen_, rows}}, &rule_, {}, alarm_.data(), top_channel_.data()};
+    for (int kind = 0; kind < statistic_count; ++kind) {
+      statistics_[kind] = Values(stream.precision(), rows);
+      job.statistics[kind] = statistics_[kind].data();
+    }
+    return job;
+  }
+
+  void see_slice() {
+    for (Index r = 0; r < alarm_.size(); ++r) {
       ++seen_;
-      if (std::isnan(scores.score[r])) continue;
-      evidence_ = std::clamp(evidence_ + (scores.alarm[r] != 0 ? per_alarm_ : per_quiet_row_), 0.0,
-                             certain);
+      const double score = statistics_[score_statistic][r];
+      if (std::isnan(score)) continue;
+      evidence_ = std::clamp(evidence_ + evidence_of(score), 0.0, certain);
       if (evidence_ == certain) end_ = seen_;
       if (evidence_ == 0) close_stretch();
     }
   }
 
+  bool has_rows_left(std::span<const Stream> streams) const {
+    return seen_ < streams[stream_].rows();
+  }
+
   /// Rows cannot be unlearnt, so less evidence will do for a stretch that may go on tomorrow.
-  SustainedAlarms finish() && {
+  void finish() {
     if (evidence_ > suspicious) end_ = seen_;
     close_stretch();
-    return {std::move(stretches_), evidence_};
+    stretches_.insert(stretches_.end(), found_.begin(), found_.end());
   }
 
  private:
   static constexpr double certain = 60;     // At a rate of 1%, 23 alarms in a row.
-  static constexpr double suspicious = 10;  // Or 4.
+  static constexpr double suspicious = 25;  // Or 10.
+  /// A few rows far beyond the limit would blunt the model for good, so they count for more.
+  double evidence_of(double score) const {
+    if (score > 4 * rule_.limit) return certain / 8 * std::log2(score / rule_.limit);
+    return score > rule_.limit ? per_alarm_ : per_quiet_row_;
+  }
 
   void close_stretch() {
-    if (end_ > first_) stretches_.push_back({first_, end_ - first_});
+    if (end_ > first_) found_.push_back({first_, end_ - first_});
     first_ = seen_;
   }
 
-  double evidence_;
+  Index stream_;
+  ScoreRule rule_;
+  double& evidence_;
+  std::vector<RowRange>& stretches_;
   double per_alarm_ = 0;
   double per_quiet_row_ = 0;
+  std::array<Values, statistic_count> statistics_;
+  Array<std::uint8_t> alarm_;
+  Array<std::int32_t> top_channel_;
   Index seen_ = 0;
   Index first_ = 0;
   Index end_ = 0;
-  std::vector<RowRange> stretches_;
+  std::vector<RowRange> found_;
 };
+
+ScoreRule rule_of(const Baseline& baseline) {
+  const Index d = std::ssize(baseline.mean);
+  return {.whitening = {baseline.mean, baseline.whitening, d},
+          .leading = d,
+          .variances = std::vector<double>(d),
+          .blame_scale = std::vector<double>(d),
+          .limit = baseline.limit};
+}
+
+std::vector<RowRange> united(std::vector<RowRange> ranges) {
+  std::ranges::sort(ranges, {}, &RowRange::first);
+  std::vector<RowRange> apart;
+  for (const RowRange& range : ranges) {
+    if (apart.empty() || range.first > apart.back().end()) apart.push_back(range);
+    apart.back().count = std::max(apart.back().count, range.end() - apart.back().first);
+  }
+  return apart;
+}
 
 }  // namespace
 
-std::vector<SustainedAlarms> find_sustained_alarms(
-    Backend& backend, std::span<const Stream> streams,
-    const std::function<const Model&(Index)>& model_of) {
-  constexpr Index slice_rows = 1 << 19;
+void find_sustained_alarms(Backend& backend, std::span<const Stream> streams,
+                           Results<Update>& updates) {
   std::vector<Watch> watches;
-  Index longest = 0;
   for (Index s = 0; s < std::ssize(streams); ++s) {
-    watches.emplace_back(model_of(s));
-    longest = std::max(longest, streams[s].rows());
+    auto& [model, learnt, left_out, movement] = updates[s].value();
+    const double rate = std::max(model.options.false_alarm_rate, 0.01);
+    watches.emplace_back(s, score_rule(model, streams[s].precision()), rate,
+                         model.history.alarm_evidence, left_out);
+    if (model.history.baselines.empty()) continue;
+    // A baseline has seen fewer rows, so more of the healthy ones alarm under it.
+    Baseline& oldest = model.history.baselines.front();
+    watches.emplace_back(s, rule_of(oldest), rate + 0.03, oldest.alarm_evidence, left_out);
   }
-  for (Index first = 0; first < longest; first += slice_rows) {
-    const Results<Scores> scores = score_streams(backend, streams, model_of, {first, slice_rows});
-    parallel_for(std::ssize(streams), [&](Index s) { watches[s].see(scores[s].value()); });
+  const auto has_rows_left = [&](const Watch& watch) { return watch.has_rows_left(streams); };
+  while (std::ranges::any_of(watches, has_rows_left)) {
+    std::vector<ScoreJob> jobs(watches.size());
+    parallel_for(std::ssize(watches), [&](Index w) { jobs[w] = watches[w].next_slice(streams); });
+    backend.score(jobs);
+    parallel_for(std::ssize(watches), [&](Index w) { watches[w].see_slice(); });
   }
-  std::vector<SustainedAlarms> found;
-  found.reserve(watches.size());
-  for (Watch& watch : watches) found.push_back(std::move(watch).finish());
-  return found;
+  for (Watch& watch : watches) watch.finish();
+  for (Result<Update>& update : updates) update.value().left_out = united(update.value().left_out);
+}
+
+void renew_baselines(History& history, const Model& former) {
+  constexpr Index updates_apart = 32;  // So the older of two is at least a month of nights old.
+  if (!history.baselines.empty() && history.updates % updates_apart != 0) return;
+  Projection whitening = score_rule(former, former.pca.input_precision).whitening;
+  whitening.weights.resize(whitening.channels() * whitening.channels());
+  history.baselines.push_back(
+      {std::move(whitening.mean), std::move(whitening.weights), former.limit});
+  if (history.baselines.size() > 2) history.baselines.erase(history.baselines.begin());
 }
 
 }  // namespace eigenwatch

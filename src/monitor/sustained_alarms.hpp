@@ -2,21 +2,17 @@
 // taken whole: slight damage alarms on only some of its rows, and the others would teach it too.
 #pragma once
 
-#include <functional>
-
 #include "backend/backend.hpp"
-#include "eigenwatch/model.hpp"
+#include "eigenwatch/update.hpp"
 
 namespace eigenwatch {
 
-struct SustainedAlarms {
-  std::vector<RowRange> stretches;  ///< Ascending and apart.
-  double evidence = 0;              ///< After the last row, for the next update to start from.
-};
+/// Each update holds the former model. This lists its stretches, under that model or under its
+/// oldest baseline, and leaves the evidence in its history for the next update.
+void find_sustained_alarms(Backend& backend, std::span<const Stream> streams,
+                           Results<Update>& updates);
 
-/// One per stream. The rows are scored a slice at a time.
-std::vector<SustainedAlarms> find_sustained_alarms(
-    Backend& backend, std::span<const Stream> streams,
-    const std::function<const Model&(Index)>& model_of);
+/// After an update that has learnt rows, keeps the `former` model as a baseline where one is due.
+void renew_baselines(History& history, const Model& former);
 
 }  // namespace eigenwatch

@@ -197,13 +197,9 @@ class Rebuild {
 Results<Update> update_models(Backend& backend, std::span<const Stream> streams,
                               const std::function<const Model&(Index)>& model_of,
                               const UpdateOptions& options) {
-  std::vector<SustainedAlarms> alarms(streams.size());
-  if (!options.accept_alarms) alarms = find_sustained_alarms(backend, streams, model_of);
   Results<Update> updates(streams.size());
-  parallel_for(std::ssize(streams), [&](Index s) {
-    updates[s] = Update{.model = model_of(s), .left_out = std::move(alarms[s].stretches)};
-    updates[s].value().model.history.alarm_evidence = alarms[s].evidence;
-  });
+  parallel_for(std::ssize(streams), [&](Index s) { updates[s] = Update{model_of(s)}; });
+  if (!options.accept_alarms) find_sustained_alarms(backend, streams, updates);
   add_new_rows(backend, streams, options.half_life, updates);
 
   std::vector<Index> waiting = surviving(updates);
@@ -212,6 +208,12 @@ Results<Update> update_models(Backend& backend, std::span<const Stream> streams,
     if (gap_rows > 0) updates[s].notes.push_back(gap_note(gap_rows, streams[s].rows()));
   }
   std::erase_if(waiting, [&](Index s) { return updates[s].value().rows_learnt == 0; });
+  parallel_for(std::ssize(waiting), [&](Index i) {
+    History& history = updates[waiting[i]].value().model.history;
+    if (!options.accept_alarms) return renew_baselines(history, model_of(waiting[i]));
+    history.alarm_evidence = 0;  // What has been accepted is the new normal.
+    history.baselines.clear();
+  });
   while (!waiting.empty()) {
     const FitOptions& shared = model_of(waiting.front()).options;
     const auto others = std::stable_partition(

@@ -73,6 +73,19 @@ TEST_P(Updates, AMonthOfDamageStillAlarmsAtItsEnd) {
   }
 }
 
+TEST_P(Updates, DamageThatGrowsAllMonthAlarmsAtItsEndUntilItIsAccepted) {
+  constexpr Index healthy = 1000, night = 144, month = 30 * night;
+  const auto ramp = [](Index r) { return 8 * std::min(1.0, 1.0 * r / month); };
+  const Stream stream = biased(normal(healthy + month + 2000, 5, 6), healthy, ramp).stream();
+  Model model = fit(stream.slice({0, healthy}));
+  for (Index first = healthy; first < healthy + month; first += night)
+    model = update(model, stream.slice({first, night})).model;
+  const Stream after = stream.slice({healthy + month, 2000});
+  EXPECT_GT(alarm_share(score(model, after)), 0.8);
+  model = update(model, after.slice({0, 1000}), {.accept_alarms = true}).model;
+  EXPECT_EQ(update(model, after.slice({1000, 1000})).rows_learnt, 1000);
+}
+
 TEST_P(Updates, OnlyTheAlarmedStretchAndTheGapsAreLeftOut) {
   Table data = biased(normal(5000, 4, 1), 3000, [](Index r) { return r < 500 ? 30 : 0; });
   data(2100, 0) = data(4500, 3) = NAN;
@@ -88,6 +101,16 @@ TEST_P(Updates, OnlyTheAlarmedStretchAndTheGapsAreLeftOut) {
   const Model& updated = result.value().model;
   EXPECT_TRUE(near(updated.pca.eigenvalues, pca(data.stream()).eigenvalues, 1e-12));
   EXPECT_THAT(to_vector(updated.history.sample.values), testing::Each(testing::Lt(10)));
+}
+
+TEST_P(Updates, AShortGrossFaultAndASpikeAreLeftOut) {
+  const Stream stream = biased(normal(4000, 4, 7), 2500, [](Index r) {
+                          return r < 5 ? 12 : r == 450 ? 9999 : 0;
+                        }).stream();
+  const Update next = update(fit(stream.slice({0, 2000})), stream.slice({2000, 2000}));
+  EXPECT_EQ(next.left_out.size(), 2);
+  EXPECT_GT(next.rows_learnt, 1950);
+  EXPECT_NEAR(next.model.pca.scale[2], 1, 0.05);
 }
 
 TEST_P(Updates, AHalfLifeWeighsTheOldRowsDown) {
