@@ -5,8 +5,10 @@
 #include "cli/commands.hpp"
 #include "cli/csv.hpp"
 #include "cli/jobs.hpp"
+#include "cli/lanes.hpp"
 #include "cli/model_folder.hpp"
 #include "cli/outputs.hpp"
+#include "cli/timing.hpp"
 #include "io/refuse.hpp"
 #include "io/staged_file.hpp"
 
@@ -18,7 +20,7 @@ constexpr Index most_slice_bytes = 128 << 20;
 
 struct ApplyJob : Job {
   std::shared_ptr<const Model> model;
-  std::optional<io::StagedFile> file;
+  std::unique_ptr<io::StagedFile> file;
   Index rows_done = 0;
   Index gap_rows = 0;
   Index alarms = 0;
@@ -71,8 +73,7 @@ class Applying {
         models_(settings.models, settings.model),
         inputs_(list_inputs(settings, console)),
         outputs_(settings, inputs_),
-        name_width_(name_width(inputs_)),
-        slice_bytes_(std::min(settings.memory / 4, most_slice_bytes)) {
+        name_width_(name_width(inputs_.streams)) {
     if (models_.names().size() > 1) return;
     only_model_ = std::make_shared<const Model>(models_.load(models_.names()[0]));
     if (!settings.model) {
@@ -82,27 +83,37 @@ class Applying {
   }
 
   void run() {
-    const Index half = settings_.memory / 2;
     const auto input_bytes = [&](const Input& input) {
       return input.bytes + (only_model_ ? 0 : models_.bytes_of(input.name));
     };
-    const auto result_bytes = [&](const ApplyJob& job) {
-      return job.failure ? 0 : job.rows_left() * bytes_per_row(job);
-    };
-    for (const auto group : in_groups(std::span(inputs_), half, input_bytes)) {
-      console_.progress(progress_text(Work::verb, inputs_, group.front()));
-      std::vector<ApplyJob> jobs = make_jobs<ApplyJob>(group, half);
-      attempt_each(jobs, [&](ApplyJob& job) { prepare(job); });
-      for (const auto batch : in_groups(std::span(jobs), slice_bytes_, result_bytes)) {
-        // Only a stream that is too long to share its batch takes more than one slice.
-        for (run_slices(batch); batch[0].rows_left() > 0; run_slices(batch))
-          show_progress(batch[0]);
-        report(batch);
-      }
-    }
+    run_in_lanes(settings_, console_, Work::verb, inputs_.streams, input_bytes,
+                 [&](const Group& group) { return apply_to(group); });
+    console_.close_with(timing_.summary(engine_), settings_.timing);
   }
 
  private:
+  Report apply_to(const Group& group) {
+    const auto jobs =
+        std::make_shared<std::vector<ApplyJob>>(make_jobs<ApplyJob>(group.inputs, group.memory));
+    timing_.reading([&] { attempt_each(*jobs, [&](ApplyJob& job) { prepare(job); }); });
+    const Index slice_bytes = std::min(group.memory, most_slice_bytes);
+    const auto result_bytes = [&](const ApplyJob& job) {
+      return job.failure ? 0 : job.rows_left() * bytes_per_row(job);
+    };
+    for (const auto batch : in_groups(std::span(*jobs), slice_bytes, result_bytes)) {
+      // Only a stream that is too long to share its batch takes more than one slice.
+      for (run_slices(batch, slice_bytes); batch[0].rows_left() > 0;
+           run_slices(batch, slice_bytes)) {
+        show_progress(batch[0]);
+      }
+    }
+    for (ApplyJob& job : *jobs) {
+      job.recording.reset();
+      job.model.reset();
+    }
+    return [this, jobs] { report(*jobs); };
+  }
+
   static Index bytes_per_row(const ApplyJob& job) {
     return Work::values_per_row(*job.model) * bytes_per_value(job.stream().precision());
   }
@@ -115,23 +126,25 @@ class Applying {
     job.read(std::move(options));
   }
 
-  void run_slices(std::span<ApplyJob> batch) {
+  void run_slices(std::span<ApplyJob> batch, Index slice_bytes) {
     std::vector<ApplyJob*> jobs;
     ModelRefs models;
     std::vector<Stream> slices;
     for (ApplyJob& job : batch) {
       if (job.failure) continue;
-      const Index rows = std::min(job.rows_left(), slice_bytes_ / bytes_per_row(job));
+      const Index rows = std::min(job.rows_left(), slice_bytes / bytes_per_row(job) + 1);
       jobs.push_back(&job);
       models.emplace_back(*job.model);
       slices.push_back(job.stream().slice({job.rows_done, rows}));
     }
     const auto results = Work::run(engine_, models, slices);
-    parallel_for(std::ssize(jobs), [&](Index i) {
-      ApplyJob& job = *jobs[i];
-      job.add_notes(results[i].notes);
-      job.attempt([&] { write(Work::tabulate(results[i].value(), job), job); });
-      if (job.rows_left() == 0) job.file.reset();
+    timing_.writing([&] {
+      parallel_for(std::ssize(jobs), [&](Index i) {
+        ApplyJob& job = *jobs[i];
+        add_distinct(job.notes, results[i].notes);
+        job.attempt([&] { write(Work::tabulate(results[i].value(), job), job); });
+        if (job.rows_left() == 0) job.file.reset();
+      });
     });
   }
 
@@ -142,7 +155,7 @@ class Applying {
       job.file ? job.file->write(text) : console_.print(text);
     };
     if (job.rows_done == 0) {
-      if (outputs_.to_files()) job.file.emplace(outputs_.file_of(job.input->name));
+      if (outputs_.to_files()) job.file = outputs_.begin_file(job.input->name);
       write_header(table, sink);
     }
     write_rows(table, sink);
@@ -151,7 +164,7 @@ class Applying {
   }
 
   void show_progress(const ApplyJob& job) {
-    console_.progress(fmt::format("{}: {}%", progress_text(Work::verb, inputs_, *job.input),
+    console_.progress(fmt::format("{} {}: {}%", Work::verb, job.input->name,
                                   100 * job.rows_done / job.stream().rows()));
   }
 
@@ -177,12 +190,12 @@ class Applying {
 
   const Settings& settings_;
   Console& console_;
+  Timing timing_;
   const Engine engine_;
   const ModelFolder models_;
-  const std::vector<Input> inputs_;
+  const Inputs inputs_;
   const Outputs outputs_;
   const std::size_t name_width_;
-  const Index slice_bytes_;
   std::shared_ptr<const Model> only_model_;
   bool headed_ = false;
 };

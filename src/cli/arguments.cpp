@@ -99,6 +99,16 @@ std::optional<Index> parse_size(std::string_view text) {
   return bytes >= 0x1p20 && bytes <= 0x1p60 ? std::optional<Index>(bytes) : std::nullopt;
 }
 
+/// N stands for 0, so that job arrays may count from either 0 or 1.
+std::optional<Shard> parse_shard(std::string_view text) {
+  const std::size_t slash = text.find('/');
+  if (slash == text.npos) return std::nullopt;
+  const Index number = io::parse_whole<Index>(text.substr(0, slash)).value_or(-1);
+  const Index count = io::parse_whole<Index>(text.substr(slash + 1)).value_or(0);
+  if (count < 1 || number < 0 || number > count) return std::nullopt;
+  return Shard{number % count, count};
+}
+
 Index default_memory() {
   const Index installed = ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE);
   return std::min(installed / 4, Index{2} << 30);
@@ -109,9 +119,26 @@ void add_output(CLI::App& app, const std::string& help, std::filesystem::path& f
   add(app, "-o,--output", "DIR", help, "a folder", text_into(folder))->required(required);
 }
 
-void add_overwrite(CLI::App& app, Settings& settings) {
-  app.add_flag_callback(
+CLI::Option* add_overwrite(CLI::App& app, Settings& settings) {
+  return app.add_flag_callback(
       "--overwrite", [&] { settings.if_exists = IfExists::overwrite; }, "Replace existing models");
+}
+
+void add_retraining(CLI::App& app, Settings& settings) {
+  app.option_defaults()->group("Where a model exists");
+  auto* const overwrite = add_overwrite(app, settings);
+  app.add_flag("--resume", settings.resume,
+               "Keep it if its input and options are unchanged, else fit again")
+      ->excludes(overwrite);
+  auto* const update =
+      app.add_flag("--update", settings.update, "Merge into it the rows that it has not seen")
+          ->excludes(overwrite);
+  add(app, "--half-life", "ROWS", "Halve the weight of older rows for every ROWS new ones",
+      "a number of rows", number_into(settings.updating.half_life, 0.0))
+      ->needs(update);
+  app.add_flag("--accept-alarms", settings.updating.accept_alarms,
+               "Learn sustained alarms too, also those left out before")
+      ->needs(update);
 }
 
 void add_seed(CLI::App& app, const std::string& help, Settings& settings) {
@@ -150,6 +177,8 @@ void add_inputs(CLI::App& app, Settings& settings) {
   app.add_flag("--each", settings.each, "Every entry of a folder is a stream of its own");
   add(app, "--manifest", "FILE", "More inputs, as lines of name,path", "a file",
       text_into(settings.manifest));
+  add(app, "--shard", "I/N", "Only the I-th of N shares of the streams, as in a job array",
+      "I/N, with I from 0 to N - 1 or from 1 to N", parsed_into(settings.shard, parse_shard));
 
   io::ReadOptions& reading = settings.reading;
   repeatable(add(app, "--columns", "LIST", "Only these: names, numbers from 0, or ranges A:B",
@@ -209,8 +238,13 @@ void add_learning(CLI::App& app, Settings& settings) {
   add_seed(app, "Picks the starting rotation", settings);
 }
 
-void refuse_idle_options(const CLI::App& app, const Settings& settings) {
+void add_timing(CLI::App& app, Settings& settings) {
+  app.add_flag("--timing", settings.timing, "Say where the time went [on a terminal]");
+}
+
+void note_stated_options(const CLI::App& app, Settings& settings) {
   for (const CLI::Option* const option : app.parse_order()) {
+    settings.stated.push_back(option->get_name());
     if (option->get_group() == ica_group && settings.fit.method != Method::ica) {
       throw UsageError(option->get_name() + " applies only with --method ica");
     }
@@ -233,10 +267,11 @@ void add_commands(CLI::App& app, Invocation& invocation) {
 
   CLI::App& fit_app = command("fit", fit, "Learn one model per stream from healthy data");
   add_output(fit_app, "The folder of models", settings.models, true);
-  add_overwrite(fit_app, settings);
+  add_retraining(fit_app, settings);
   add_learning(fit_app, settings);
   add_inputs(fit_app, settings);
   add_running(fit_app, settings);
+  add_timing(fit_app, settings);
 
   CLI::App& score_app = command("score", score, "Write each row's score and alarm as CSV");
   score_app.add_flag("--fail-on-alarm", settings.fail_on_alarm, "Exit with 3 if any row alarms");
@@ -246,6 +281,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
     add_output(*applying, "One file per stream here [standard output]", settings.output);
     add_inputs(*applying, settings);
     add_running(*applying, settings);
+    add_timing(*applying, settings);
   }
 
   CLI::App& show_app = command("show", show, "Describe stored models");
@@ -279,8 +315,10 @@ Invocation parse_arguments(int count, const char* const* arguments, Console& con
     throw UsageError("give a command: demo, fit, score, transform, show or devices; see --help");
   }
   Settings& settings = invocation.settings;
-  refuse_idle_options(*app.get_subcommands().front(), settings);
+  note_stated_options(*app.get_subcommands().front(), settings);
   settings.memory = settings.engine.memory > 0 ? settings.engine.memory : default_memory();
+  // The rest is for the rows and results that the command holds.
+  settings.engine.memory /= memory_shares;
   return invocation;
 }
 

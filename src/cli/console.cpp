@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <filesystem>
 
@@ -13,14 +14,19 @@ namespace {
 
 constexpr int most_repeats = 3;
 
+std::atomic<bool> muted = false;
+
 /// If standard error fails too, there is nobody left to tell.
-void write_to_stderr(const std::string& text) { std::fputs(text.c_str(), stderr); }
+void write_to_stderr(const std::string& text) {
+  if (!muted) std::fputs(text.c_str(), stderr);
+}
 
 }  // namespace
 
 Console::Console() : on_terminal_(::isatty(STDERR_FILENO) == 1) {}
 
 void Console::print(std::string_view results) {
+  const std::scoped_lock lock(mutex_);
   erase_progress();
   io::write_all(STDOUT_FILENO, results, "standard output");
 }
@@ -31,27 +37,42 @@ void Console::fail(std::string_view message, ExitStatus status) {
 }
 
 void Console::note(std::string_view subject, const std::string& text) {
+  const std::scoped_lock lock(mutex_);
   if (++note_counts_[text] <= most_repeats) tell("note", fmt::format("{}: {}", subject, text));
 }
 
 void Console::progress(std::string_view text) {
+  const std::scoped_lock lock(mutex_);
   if (!on_terminal_) return;
   write_to_stderr(fmt::format("\r\x1b[K{}", io::printable(text)));
   progress_shown_ = true;
 }
 
-void Console::raise_status(ExitStatus status) { status_ = std::max(status_, status); }
+void Console::close_with(std::string line, bool asked_for) {
+  const std::scoped_lock lock(mutex_);
+  if (asked_for || on_terminal_) closing_line_ = std::move(line);
+}
+
+void Console::raise_status(ExitStatus status) {
+  const std::scoped_lock lock(mutex_);
+  status_ = std::max(status_, status);
+}
 
 ExitStatus Console::finish() {
+  const std::scoped_lock lock(mutex_);
   erase_progress();
   for (const auto& [text, count] : note_counts_) {
     if (count <= most_repeats) continue;
     tell("note", fmt::format("{}: {}", io::counted(count - most_repeats, "more stream"), text));
   }
+  if (!closing_line_.empty()) tell("time", closing_line_);
   return status_;
 }
 
+void Console::mute() { muted = true; }
+
 void Console::tell(std::string_view kind, std::string_view message) {
+  const std::scoped_lock lock(mutex_);
   erase_progress();
   write_to_stderr(fmt::format("{}: {}\n", kind, io::printable(message)));
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -13,7 +14,7 @@ namespace eigenwatch::cli {
 /// A later one outranks an earlier one.
 enum class ExitStatus { done = 0, failed = 1, wrong_usage = 2, alarm = 3 };
 
-/// For one thread at a time.
+/// Safe to call from several threads at once.
 class Console {
  public:
   Console();
@@ -25,16 +26,23 @@ class Console {
   void note(std::string_view subject, const std::string& text);
   /// Shown only on a terminal, until something else is written.
   void progress(std::string_view text);
+  /// The last line on standard error. Unless it is `asked_for`, it is shown only on a terminal.
+  void close_with(std::string line, bool asked_for);
   void raise_status(ExitStatus status);
   ExitStatus finish();
+
+  /// Ends all messages, so that the faults that an interrupt causes are not reported.
+  static void mute();
 
  private:
   void tell(std::string_view kind, std::string_view message);
   void erase_progress();
 
+  std::recursive_mutex mutex_;
   bool on_terminal_;
   bool progress_shown_ = false;
   std::map<std::string, int> note_counts_;
+  std::string closing_line_;
   ExitStatus status_ = ExitStatus::done;
 };
 

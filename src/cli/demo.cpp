@@ -6,8 +6,9 @@
 #include "cli/csv.hpp"
 #include "cli/folders.hpp"
 #include "cli/model_folder.hpp"
+#include "cli/staging.hpp"
 #include "core/parallel.hpp"
-#include "io/staged_file.hpp"
+#include "io/model_bytes.hpp"
 #include "io/strings.hpp"
 #include "simulate/bridges.hpp"
 
@@ -74,31 +75,36 @@ std::string verdicts(const std::vector<Bridge>& fleet, const Results<Scores>& sc
              detected, damaged, located, false_findings);
 }
 
-void write_csv(const std::filesystem::path& folder, const std::string& name, Table table,
-               Index first_hour) {
+void write_csv(const Staging& staging, const std::filesystem::path& folder, const std::string& name,
+               Table table, Index first_hour) {
   table.times = [first_hour](RowRange range) {
     std::vector<std::string> times(range.count);
     for (Index r = 0; r < range.count; ++r)
       times[r] = simulate::time_of(first_hour + range.first + r);
     return times;
   };
-  io::StagedFile file(file_for(folder, name, ".csv"));
-  const Sink sink = [&](std::string_view text) { file.write(text); };
+  const auto file = staging.begin(file_for(folder, name, ".csv"));
+  const Sink sink = [&](std::string_view text) { file->write(text); };
   write_header(table, sink);
   write_rows(table, sink);
-  file.publish(IfExists::overwrite);
+  file->publish(IfExists::overwrite);
 }
 
-void write_models(const std::filesystem::path& folder, const Results<Model>& models,
-                  IfExists if_exists) {
+void write_models(const Staging& staging, const std::filesystem::path& folder,
+                  const Results<Model>& models, IfExists if_exists) {
   for (const Result<Model>& result : models) {
     const std::filesystem::path file = model_file(folder, result.value().name);
     // The same demo twice is no loss of a baseline.
     if (if_exists == IfExists::refuse && std::filesystem::exists(file)) {
-      if (load(file) == result.value()) continue;
-      throw model_exists(file);
+      Model stored = load(file);
+      stored.annotations.clear();
+      if (stored == result.value()) continue;
+      throw model_exists(file, "--overwrite to replace it");
     }
-    save(result.value(), file, if_exists);
+    const auto staged = staging.begin(file);
+    staged->write(io::model_bytes(result.value()));
+    staged->sync();
+    staged->publish(if_exists);
   }
 }
 
@@ -107,15 +113,17 @@ std::string write_files(const Settings& settings, const std::vector<Bridge>& fle
                         const Results<Model>& models, const Results<Scores>& scores) {
   const std::filesystem::path& folder = settings.output;
   for (const char* name : {"healthy", "recent", "models", "scores"}) make_folder(folder / name);
-  write_models(folder / "models", models, settings.if_exists);
+  const Staging staging(folder);
+  write_models(staging, folder / "models", models, settings.if_exists);
   const std::vector<std::string> gauges = simulate::gauge_names();
   parallel_for(std::ssize(fleet), [&](Index b) {
     const Bridge& bridge = fleet[b];
-    write_csv(folder / "healthy", bridge.name, table_of(bridge.healthy, gauges), 0);
-    write_csv(folder / "recent", bridge.name, table_of(bridge.recent, gauges), first_recent_hour);
+    write_csv(staging, folder / "healthy", bridge.name, table_of(bridge.healthy, gauges), 0);
+    write_csv(staging, folder / "recent", bridge.name, table_of(bridge.recent, gauges),
+              first_recent_hour);
     Table table = table_of(scores[b].value(), models[b].value());
     table.first_row = 0;
-    write_csv(folder / "scores", bridge.name, std::move(table), first_recent_hour);
+    write_csv(staging, folder / "scores", bridge.name, std::move(table), first_recent_hour);
   });
   return fmt::format(
       "\nThe data, models and scores are in {}. To repeat the run there:\n"

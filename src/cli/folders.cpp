@@ -6,6 +6,11 @@ namespace eigenwatch::cli {
 
 namespace fs = std::filesystem;
 
+bool is_there(const fs::path& path) {
+  std::error_code unreadable;
+  return fs::exists(path, unreadable);
+}
+
 std::vector<fs::directory_entry> list_folder(const fs::path& folder) {
   std::vector<std::pair<std::string, fs::directory_entry>> named;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {

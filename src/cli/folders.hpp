@@ -8,6 +8,9 @@
 
 namespace eigenwatch::cli {
 
+/// False also where the path cannot be reached.
+bool is_there(const std::filesystem::path& path);
+
 /// In natural order, without hidden entries.
 std::vector<std::filesystem::directory_entry> list_folder(const std::filesystem::path& folder);
 

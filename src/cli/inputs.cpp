@@ -3,10 +3,9 @@
 #include <unordered_map>
 
 #include "cli/folders.hpp"
+#include "cli/manifest.hpp"
 #include "core/parallel.hpp"
 #include "io/refuse.hpp"
-#include "io/text/cells.hpp"
-#include "io/text/lines.hpp"
 
 namespace eigenwatch::cli {
 namespace {
@@ -15,18 +14,6 @@ namespace fs = std::filesystem;
 
 /// A digit and its separator become a double.
 constexpr Index growth_of_text = 4;
-constexpr Index max_manifest_bytes = 256 << 20;
-
-/// A path as the user gave it. The name may be empty.
-struct Request {
-  std::string name;
-  fs::path path;
-};
-
-bool is_there(const fs::path& path) {
-  std::error_code unreadable;
-  return fs::exists(path, unreadable);
-}
 
 bool is_folder(const fs::path& path) {
   std::error_code unreadable;
@@ -39,6 +26,10 @@ std::string default_name(const fs::path& path, bool folder) {
   return (full.has_filename() ? full : full.parent_path()).filename();
 }
 
+std::string name_of(const Request& request, bool folder) {
+  return request.name.empty() ? default_name(request.path, folder) : request.name;
+}
+
 Request parse_request(const std::string& word) {
   const std::size_t equals = word.find('=');
   if (equals == word.npos || is_there(word)) return {"", word};
@@ -46,30 +37,6 @@ Request parse_request(const std::string& word) {
     throw UsageError(io::cited(word) + " needs both a name and a path, as in NAME=PATH");
   }
   return {word.substr(0, equals), word.substr(equals + 1)};
-}
-
-void read_manifest(const fs::path& manifest, std::vector<Request>& requests) {
-  const io::InputFile file(manifest);
-  if (file.size() > max_manifest_bytes) {
-    io::refuse(manifest, "is over the limit of {} MiB for a manifest", max_manifest_bytes >> 20);
-  }
-  const std::string text = file.read_up_to(0, file.size());
-  const std::size_t before = requests.size();
-  for (io::LineCursor cursor(io::without_byte_order_mark(text)); !cursor.done();) {
-    const io::Line line = cursor.next();
-    if (io::kind_of_line(line.text) != io::LineKind::content) continue;
-    const io::Cells cells =
-        io::split(line.text, {line.text.find(',') == line.text.npos ? ';' : ','});
-    if (cells.size() != 2 || cells[1].empty() || line.text.find('\0') != line.text.npos) {
-      io::refuse(manifest, "line {} should be name,path but reads {}", line.number,
-                 io::cited(line.text));
-    }
-    if (io::is_one_of(cells[0], {"name"}) && io::is_one_of(cells[1], {"path"})) continue;
-    const fs::path path = io::unquote(cells[1]);
-    const fs::path beside = manifest.parent_path() / path;
-    requests.push_back({io::unquote(cells[0]), is_there(beside) ? beside : path});
-  }
-  if (requests.size() == before) io::refuse(manifest, "lists no streams");
 }
 
 std::vector<fs::directory_entry> list_filled_folder(const fs::path& folder) {
@@ -104,7 +71,9 @@ std::vector<Request> list_requests(const Settings& settings, Console& console) {
       console.fail(current_error().what());
     }
   }
-  if (!settings.manifest.empty()) read_manifest(settings.manifest, requests);
+  if (!settings.manifest.empty()) {
+    std::ranges::move(read_manifest(settings.manifest), std::back_inserter(requests));
+  }
   return requests;
 }
 
@@ -120,11 +89,10 @@ Input join_folder(Input input) {
   return input;
 }
 
-std::vector<Input> streams_of(const Request& request, Index memory) {
+std::vector<Input> streams_of(const Request& request, Shard shard, Index memory) {
   const bool folder = is_folder(request.path);
-  Input input{request.name.empty() ? default_name(request.path, folder) : request.name,
-              request.path};
-  if (folder) return {join_folder(std::move(input))};
+  Input input{name_of(request, folder), request.path};
+  if (folder) return {shard.holds(input.name) ? join_folder(std::move(input)) : std::move(input)};
   if (!io::is_npy(input.path)) {
     input.bytes = growth_of_text * static_cast<Index>(fs::file_size(input.path));
     return {std::move(input)};
@@ -166,23 +134,29 @@ std::string Input::label() const {
   return evident ? path.native() : fmt::format("{} ({})", name, path.native());
 }
 
-std::vector<Input> list_inputs(const Settings& settings, Console& console) {
+Inputs list_inputs(const Settings& settings, Console& console) {
   const std::vector<Request> requests = list_requests(settings, console);
+  const Shard shard = settings.shard.value_or(Shard{});
   Results<std::vector<Input>> found(requests.size());
   parallel_for(std::ssize(requests), [&](Index i) {
-    const Index memory = settings.memory / 2 / std::ssize(requests);
-    found[i] = result_of([&] { return streams_of(requests[i], memory); });
+    const Index memory = settings.memory / memory_shares / std::ssize(requests);
+    found[i] = result_of([&] { return streams_of(requests[i], shard, memory); });
   });
 
-  std::vector<Input> inputs;
-  for (auto& streams : found) {
-    if (streams.ok()) {
-      std::move(streams.value().begin(), streams.value().end(), std::back_inserter(inputs));
-    } else {
-      console.fail(streams.message());
+  Inputs inputs;
+  for (std::size_t i = 0; i < found.size(); ++i) {
+    if (found[i].ok()) {
+      std::ranges::move(found[i].value(), std::back_inserter(inputs.streams));
+    } else if (shard.holds(name_of(requests[i], is_folder(requests[i].path)))) {
+      console.fail(found[i].message());
     }
   }
-  refuse_clashes(inputs);
+  refuse_clashes(inputs.streams);
+  std::erase_if(inputs.streams, [&](const Input& input) {
+    const bool foreign = !shard.holds(input.name);
+    if (foreign && input.index_in_array == 0) inputs.of_other_shards.push_back(input.path);
+    return foreign;
+  });
   return inputs;
 }
 

@@ -23,7 +23,12 @@ struct Input {
   std::string label() const;
 };
 
+struct Inputs {
+  std::vector<Input> streams;
+  std::vector<std::filesystem::path> of_other_shards;
+};
+
 /// Reports and leaves out inputs that are plainly unreadable. Throws UsageError if names clash.
-std::vector<Input> list_inputs(const Settings& settings, Console& console);
+Inputs list_inputs(const Settings& settings, Console& console);
 
 }  // namespace eigenwatch::cli

@@ -7,10 +7,10 @@ namespace eigenwatch::cli {
 void Job::read(io::ReadOptions options) {
   options.memory = memory;
   recording = input->read(options);
-  add_notes(recording->notes);
+  add_distinct(notes, recording->notes);
 }
 
-void Job::add_notes(const std::vector<std::string>& more) {
+void add_distinct(std::vector<std::string>& notes, const std::vector<std::string>& more) {
   for (const std::string& note : more) {
     if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
   }
@@ -33,10 +33,6 @@ void Job::attempt(const std::function<void()>& step) {
   } catch (const std::exception&) {
     failure = current_error();
   }
-}
-
-std::string progress_text(std::string_view verb, std::span<const Input> all, const Input& current) {
-  return fmt::format("{} stream {} of {}", verb, &current - all.data() + 1, all.size());
 }
 
 std::size_t name_width(std::span<const Input> inputs) {

@@ -19,13 +19,15 @@ struct Job {
 
   void read(io::ReadOptions options);
   const Stream& stream() const { return recording->stream; }
-  void add_notes(const std::vector<std::string>& more);
   /// Tells of its notes and of its failure. Returns whether it succeeded.
   bool report(Console& console) const;
 
   /// Does nothing for a job that has failed. An exception from `step` fails the job.
   void attempt(const std::function<void()>& step);
 };
+
+/// Appends the notes that are not there yet.
+void add_distinct(std::vector<std::string>& notes, const std::vector<std::string>& more);
 
 /// Job::attempt for every job, in parallel.
 template <class Jobs, class Step>
@@ -37,7 +39,7 @@ void attempt_each(Jobs&& jobs, const Step& step) {
 template <class Item, class BytesOf>
 std::vector<std::span<Item>> in_groups(std::span<Item> items, Index budget,
                                        const BytesOf& bytes_of) {
-  constexpr std::size_t most_items = 4096;
+  constexpr std::size_t most_items = 1024;
   std::vector<std::span<Item>> groups;
   Index held = 0;
   for (Item& item : items) {
@@ -64,9 +66,6 @@ std::vector<CommandJob> make_jobs(std::span<const Input> group, Index memory) {
   }
   return jobs;
 }
-
-/// "fitting stream 4097 of 10000".
-std::string progress_text(std::string_view verb, std::span<const Input> all, const Input& current);
 
 /// The width of a table column that holds every name.
 std::size_t name_width(std::span<const Input> inputs);

@@ -1,6 +1,9 @@
+#include <oneapi/tbb/global_control.h>
+
 #include <csignal>
 
 #include "cli/arguments.hpp"
+#include "cli/staging.hpp"
 #include "core/parallel.hpp"
 
 int main(int count, char** arguments) {
@@ -8,12 +11,15 @@ int main(int count, char** arguments) {
   // A closed pipe or a full quota then fails a write, which is reported, instead of killing us.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  cli::clean_up_on_interrupt();
 
   cli::Console console;
   try {
     const cli::Invocation invocation = cli::parse_arguments(count, arguments, console);
     if (invocation.command) {
       const ThreadPool pool(invocation.settings.engine.threads);
+      // The engine has a pool of its own; this makes the two share their threads.
+      const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, pool.threads());
       pool.run([&] { invocation.command(invocation.settings, console); });
     }
   } catch (const cli::UsageError& error) {

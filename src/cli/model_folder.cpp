@@ -15,8 +15,8 @@ std::filesystem::path model_file(const std::filesystem::path& folder, std::strin
   return file_for(folder, name, extension);
 }
 
-Error model_exists(const std::filesystem::path& file) {
-  return {Status::write_error, file.native() + " already exists; pass --overwrite to replace it"};
+Error model_exists(const std::filesystem::path& file, std::string_view way_out) {
+  return {Status::write_error, file.native() + " already exists; pass " + std::string(way_out)};
 }
 
 ModelFolder::ModelFolder(std::filesystem::path path, const std::optional<std::string>& only)

@@ -15,7 +15,7 @@ namespace eigenwatch::cli {
 std::filesystem::path model_file(const std::filesystem::path& folder, std::string_view name);
 
 /// The refusal to replace a baseline.
-Error model_exists(const std::filesystem::path& file);
+Error model_exists(const std::filesystem::path& file, std::string_view way_out);
 
 /// The models in a folder, or a single model file.
 class ModelFolder {

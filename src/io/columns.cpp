@@ -217,6 +217,7 @@ Recording choose_from_array(const std::filesystem::path& file, const Stream& arr
   const RowRange rows = choose_rows(file, options.rows, array.rows());
 
   Recording recording{choice.pick_from(array.slice(rows)), rows.first};
+  recording.parts = {{{0, array.rows()}}};
   if (!choice.time.empty()) {
     recording.times = std::bind_front(read_as_text, array.select(choice.time));
   }

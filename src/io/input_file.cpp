@@ -20,9 +20,16 @@ namespace {
 }  // namespace
 
 std::optional<FileId> identify(const std::filesystem::path& path) {
+  const std::optional<FileVersion> version = version_of(path);
+  return version ? std::optional(version->id) : std::nullopt;
+}
+
+std::optional<FileVersion> version_of(const std::filesystem::path& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
-  return FileId{status.st_dev, status.st_ino};
+  return FileVersion{{status.st_dev, status.st_ino},
+                     status.st_size,
+                     status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec};
 }
 
 // Without O_NONBLOCK, opening a named pipe would wait for a writer.
@@ -61,6 +68,17 @@ std::string InputFile::read_up_to(Index offset, Index bytes) const {
   std::string text(std::clamp<Index>(size() - offset, 0, bytes), '\0');
   read(offset, std::ssize(text), text.data());
   return text;
+}
+
+Hash InputFile::fingerprint(Index end) const {
+  constexpr Index probes = 16;
+  constexpr Index probe_bytes = fingerprint_bytes / probes;
+  if (end <= fingerprint_bytes) return hash_of(read_up_to(0, end));
+  Hash hash = end;
+  for (Index probe = 0; probe < probes; ++probe) {
+    hash = hash_of(read_up_to((end - probe_bytes) * probe / (probes - 1), probe_bytes), hash);
+  }
+  return hash;
 }
 
 }  // namespace eigenwatch::io

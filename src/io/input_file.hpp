@@ -8,6 +8,7 @@
 #include <string>
 
 #include "eigenwatch/array.hpp"
+#include "io/hash.hpp"
 
 namespace eigenwatch::io {
 
@@ -21,6 +22,21 @@ struct FileId {
 
 /// Nothing where the path leads nowhere.
 std::optional<FileId> identify(const std::filesystem::path& path);
+
+/// Changes whenever the file is written or replaced.
+struct FileVersion {
+  FileId id;
+  Index size = 0;
+  std::int64_t modified = 0;  ///< In nanoseconds.
+
+  bool operator==(const FileVersion&) const = default;
+};
+
+/// Nothing where the path leads nowhere.
+std::optional<FileVersion> version_of(const std::filesystem::path& path);
+
+/// A fingerprint covers every byte of a file up to this size, and as many bytes of a longer one.
+inline constexpr Index fingerprint_bytes = 64 << 10;
 
 /// What to keep of a file between reads, since a fleet has more files than a process may hold open.
 struct FileRef {
@@ -48,6 +64,8 @@ class InputFile {
   void read(Index offset, Index bytes, void* destination) const;
   /// Stops at the end of the file.
   std::string read_up_to(Index offset, Index bytes) const;
+  /// Of the bytes before `end`, sampled evenly from the first to the last.
+  Hash fingerprint(Index end) const;
 
  private:
   FileRef ref_;

@@ -287,7 +287,7 @@ std::string model_bytes(const Model& model) {
 namespace eigenwatch {
 
 void save(const Model& model, const std::filesystem::path& file, IfExists if_exists) {
-  io::StagedFile staged(file);
+  io::StagedFile staged(file, file.parent_path());
   staged.write(io::model_bytes(model));
   staged.sync();
   staged.publish(if_exists);

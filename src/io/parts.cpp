@@ -91,11 +91,13 @@ Recording read_parts(const Path& folder, const Paths& paths, const ReadOptions& 
   std::vector<std::string> notes{fmt::format("joined {}, {} to {}", counted(paths.size(), "file"),
                                              paths.front().filename().native(),
                                              paths.back().filename().native())};
+  std::vector<Part> files;
   Index rows = 0;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     streams.push_back(align(parts[0].stream, parts[i].stream, paths[0], paths[i]));
     if (i > 0) refuse_overlap(parts[i - 1], parts[i], paths[i - 1], paths[i]);
     times.push_back({{rows, streams[i].rows()}, parts[i].times});
+    files.emplace_back(parts[i].parts.front()).rows.first = rows;
     rows += streams[i].rows();
     for (const std::string& note : parts[i].notes) {
       if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);
@@ -103,7 +105,8 @@ Recording read_parts(const Path& folder, const Paths& paths, const ReadOptions& 
   }
 
   const RowRange chosen = choose_rows(folder, options.rows, rows);
-  Recording joined{Stream::join(std::move(streams)).slice(chosen), chosen.first, {}, notes};
+  Recording joined{
+      Stream::join(std::move(streams)).slice(chosen), chosen.first, {}, notes, std::move(files)};
   if (parts[0].times) joined.times = std::bind_front(joined_times, std::move(times));
   return joined;
 }

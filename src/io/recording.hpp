@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "eigenwatch/stream.hpp"
+#include "io/hash.hpp"
 
 namespace eigenwatch::io {
 
@@ -29,6 +30,16 @@ struct TextOptions {
 
 inline constexpr Index no_header = 0;
 
+/// A place between two lines of a text file, from which reading can go on once the file has grown.
+struct Bookmark {
+  Index offset = 0;
+  Index row = 0;
+  Index line = 0;
+  Hash fingerprint = 0;  ///< Of the bytes before it.
+
+  bool operator==(const Bookmark&) const = default;
+};
+
 struct ReadOptions {
   std::vector<std::string> columns = {};  ///< Names, numbers from 0, or ranges of numbers.
   std::vector<std::string> exclude = {};  ///< Likewise.
@@ -41,16 +52,29 @@ struct ReadOptions {
   Index memory = Index{1} << 30;
   /// A model's channels. Where the file has them all, they are the sensors.
   const ChannelNames* wanted = nullptr;
+  /// Text may be half written, so a last line without its line end is left for later. Rows are
+  /// parsed only when they are read.
+  bool growing = false;
+  /// With `growing`: the rows before this place are counted, but cannot be read.
+  std::optional<Bookmark> start = {};
 };
 
 /// The times, as written, of a range of the input's rows.
 using TimeReader = std::function<std::vector<std::string>(RowRange)>;
+
+/// One of a recording's files.
+struct Part {
+  RowRange rows;                       ///< All of them, as the input numbers them.
+  bool open_ended = false;             ///< Its last line has no line end, so it may yet change.
+  std::function<Bookmark()> end = {};  ///< Empty unless it is text that can be read on from there.
+};
 
 struct Recording {
   Stream stream;
   Index first_row = 0;    ///< The input's number for the stream's first row.
   TimeReader times = {};  ///< Empty where the input has no time.
   std::vector<std::string> notes = {};
+  std::vector<Part> parts = {};
 };
 
 /// Goes by the extension, in any case, or else by the first bytes.

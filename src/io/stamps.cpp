@@ -78,6 +78,8 @@ bool is_stamp(std::string_view text) {
   return opens_with_date(shape) || names_month || has("0:00") || shape.starts_with("00000000T00");
 }
 
+bool is_ordered_date(std::string_view text) { return fields_of(text).size() >= 3; }
+
 bool surely_earlier(std::string_view a, std::string_view b) {
   const auto a_number = parse_whole<double>(a);
   const auto b_number = parse_whole<double>(b);

@@ -11,6 +11,9 @@ bool is_stamp(std::string_view text);
 /// A time of day alone, such as "18:00" or "18.00.00".
 bool is_time_of_day(std::string_view text);
 
+/// A date in digits, with or without a time of day, which surely_earlier can order.
+bool is_ordered_date(std::string_view text);
+
 /// For two numbers or two dates. It is true only under every order of day, month and year that the
 /// dates allow.
 bool surely_earlier(std::string_view a, std::string_view b);

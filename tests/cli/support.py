@@ -39,6 +39,17 @@ def shown(run, folder="models"):
     return json.loads(run("show --json", folder).stdout)
 
 
+def summary(result):
+    """The table that a run printed, as a dictionary of streams, each a dictionary of cells."""
+    header, *lines = map(str.split, result.stdout.splitlines())
+    return {line[0]: dict(zip(header, line, strict=True)) for line in lines}
+
+
+def contents(folder):
+    """Every entry's bytes by its name, hidden ones too."""
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
 def eigen(values):
     """Descending eigenvalues of the correlation matrix, and its eigenvectors as columns."""
     eigenvalues, vectors = np.linalg.eigh(np.corrcoef(values.T))

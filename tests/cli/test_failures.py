@@ -2,12 +2,13 @@
 
 import os
 import pty
+import re
 import resource
 from pathlib import Path
 
 import numpy as np
 import pytest
-from support import columns, readings, save_csv, shown
+from support import columns, contents, readings, save_csv, shown
 
 
 @pytest.fixture
@@ -69,6 +70,11 @@ def test_a_damaged_model_fails_alone(run, fitted):
         ("fit pier.csv -o new --method pca --form deflation", "--form applies only"),
         ("fit pier.csv -o new --method ica --no-centre", "centred"),
         ("fit pier.csv -o new --method ica --tolerance 2", "tolerance"),
+        ("fit pier.csv -o new --update --overwrite", "excludes"),
+        ("fit pier.csv -o new --half-life 100", "requires --update"),
+        ("fit pier.csv -o new --update --half-life 0", "half-life"),
+        ("fit pier.csv -o new --shard 4/3", "--shard takes"),
+        ("score models pier.csv --shard 0/2", "pass -o DIR"),
         ("fit pier.csv -o new --rows 9:3", "--rows takes"),
         ("fit pier.csv -o new --memory lots", "--memory takes"),
         ("fit pier.csv -o new --device abacus", "abacus"),
@@ -102,10 +108,10 @@ def test_a_failed_write_is_reported_and_leaves_the_old_file(run, fitted):
 
     run("score models pier.csv -o scores")
     for line, folder in [("score models", "scores"), ("fit --overwrite", "models")]:
-        before = {file: file.read_bytes() for file in Path(folder).iterdir()}
+        before = contents(folder)
         result = run(f"{line} pier.csv -o {folder} --rows 9:", status=1, preexec_fn=limit)
         assert "cannot be written" in result.stderr
-        assert {file: file.read_bytes() for file in Path(folder).iterdir()} == before
+        assert contents(folder) == before
 
 
 @pytest.mark.parametrize("line", ["score models pier.csv", "show models"])
@@ -120,9 +126,22 @@ def test_progress_appears_only_on_a_terminal(run, fitted):
     assert run("fit pier.csv -o piped").stderr == ""
     screen, terminal = pty.openpty()
     run("fit pier.csv -o watched", stderr=terminal)
-    assert b"fitting stream 1 of 1" in os.read(screen, 4096)
+    os.write(terminal, b"end")
+    text = b""
+    while not text.endswith(b"end"):
+        text += os.read(screen, 4096)
+    assert b"fitting stream 1 of 1" in text and b"time: " in text
     os.close(terminal)
     os.close(screen)
+
+
+@pytest.mark.parametrize("line", ["fit -o new", "score models", "transform models"])
+def test_timing_says_where_the_time_went(run, fitted, line):
+    closing = run(f"{line} pier.csv --timing --device cpu").stderr.splitlines()[-1]
+    assert (
+        re.sub(r"\d+\.\d\d", "T", closing)
+        == "time: T s (read T, copy T, compute T, write T); cpu took 400 rows in T s"
+    )
 
 
 def test_names_from_the_data_stay_text(run):

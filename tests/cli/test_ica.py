@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from sklearn.decomposition import FastICA
-from support import columns, numbers, shown
+from support import columns, numbers, shown, summary
 
 ROWS, SOURCES = 4000, 4
 CONTRASTS = ["logcosh", "exp", "cube"]
@@ -91,11 +91,11 @@ def test_an_ica_model_is_described_transformed_and_scored(run):
     )
     np.save("pier.npy", values)
     result = run("fit pier.npy -o models --method ica --seed 7")
-    summary = dict(zip(*map(str.split, result.stdout.splitlines()), strict=True))
+    line = summary(result)["pier"]
     [model] = shown(run)
     assert model["identifiable"] == [True, True, False, False, False] and model["seed"] == 7
-    assert (summary["identifiable"], summary["converged"]) == ("2", "yes")
-    assert int(summary["iterations"]) == model["iterations"] and model["change"] < 1e-4
+    assert (line["identifiable"], line["converged"]) == ("2", "yes")
+    assert int(line["iterations"]) == model["iterations"] and model["change"] < 1e-4
     assert "2 of 5 components are identifiable" in result.stderr
     assert "identifiable 1, 2;" in run("show models").stdout
 

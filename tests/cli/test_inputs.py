@@ -1,12 +1,13 @@
 """How files become streams, and how streams meet their models."""
 
+import os
 import resource
 from pathlib import Path
 
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from support import columns, readings, save_csv, shown
+from support import columns, readings, save_csv, shown, summary
 
 
 def test_arrays_of_every_real_type_order_and_endianness(run):
@@ -72,6 +73,22 @@ def test_streams_meet_models_by_name(run):
     assert 'no model named "b"' in run("score models b.npy", status=1).stderr
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "left, old\ta.npy\n",
+        "left, old;a.npy;\r\n",
+        'Path,Remarks,Name\na.npy,,"left, old"\n',
+        'name,path,remarks\n"left, old",a.npy\n',
+    ],
+)
+def test_a_manifest_as_spreadsheets_save_it(run, text):
+    np.save("a.npy", readings())
+    Path("fleet.csv").write_text(text)
+    run("fit --manifest fleet.csv -o models")
+    assert [model["name"] for model in shown(run)] == ["left, old"]
+
+
 @pytest.mark.parametrize("file", ["pier.npy", "pier.csv"])
 def test_a_model_remembers_its_columns(run, file):
     values = readings(channels=8)
@@ -98,16 +115,25 @@ def test_transposed_files(run):
     assert_allclose([model["mean"] for model in shown(run)], [values[100:, 1:].mean(axis=0)] * 2)
 
 
-def test_thousands_of_streams_need_few_descriptors(run):
+def test_thousands_of_streams_need_few_descriptors_and_outlast_a_few_bad_ones(run):
     Path("fleet").mkdir()
     values = readings(40, 3)
-    for stream in range(1500):
+    for stream in range(2100):
         np.save(f"fleet/{stream}.npy", values)
+    bad = [0, 1024, 2099]
+    os.truncate("fleet/0.npy", 200)
+    np.save("fleet/1024.npy", values[:2])
+    np.save("fleet/2099.npy", np.full_like(values, np.nan))
+    good = [str(stream) for stream in range(2100) if stream not in bad]
 
     def limit():
         resource.setrlimit(resource.RLIMIT_NOFILE, (128, 128))
 
-    run("fit fleet --each -o models --threads 4", preexec_fn=limit)
-    summary = run("score models fleet --each -o scores --threads 4", preexec_fn=limit).stdout
-    assert len(summary.splitlines()) == 1501
-    assert len(list(Path("scores").iterdir())) == 1500
+    result = run("fit fleet --each -o models --threads 4", preexec_fn=limit, status=1)
+    assert [line.split()[1] for line in result.stderr.splitlines()] == [
+        f"fleet/{stream}.npy:" for stream in bad
+    ]
+    assert list(summary(result)) == good
+    result = run("score models fleet --each -o scores --threads 4", preexec_fn=limit, status=1)
+    assert list(summary(result)) == good
+    assert len(os.listdir("models")) == len(os.listdir("scores")) == len(good)

@@ -13,13 +13,25 @@ namespace {
 
 using SharedFile = std::shared_ptr<const TextFile>;
 
-SharedFile open_text(const std::filesystem::path& path, const ReadOptions& options) {
-  const InputFile file(path);
+/// The bytes up to the last line end.
+Index size_of_whole_lines(const InputFile& file) {
+  constexpr Index step = 4096;
+  for (Index end = file.size(); end > 0; end -= step) {
+    const Index first = std::max<Index>(end - step, 0);
+    const std::size_t found = file.read_up_to(first, end - first).find_last_of("\r\n");
+    if (found != std::string::npos) return first + static_cast<Index>(found) + 1;
+  }
+  return 0;
+}
+
+SharedFile open_text(const InputFile& file, const ReadOptions& options) {
+  const std::filesystem::path& path = file.path();
   const Sample sample(file, options.text.header_line.value_or(no_header));
   const CellReader reader(find_dialect(path, sample, options.text), options.missing);
   const Layout layout = find_layout(path, sample, reader, options.text.header_line);
   ColumnSurvey survey(sample, layout, reader);
-  RowIndex index(file, layout, [&](std::span<const Line> rows) { survey.add(rows); });
+  RowIndex index(file, layout, options.start,
+                 [&](std::span<const Line> rows) { survey.add(rows); });
   return std::make_shared<const TextFile>(TextFile{reader, std::move(index), survey.columns()});
 }
 
@@ -44,13 +56,15 @@ Recording read_upright(const SharedFile& file, const ReadOptions& options) {
   }
   const Index channels = keep_places ? file->columns.count() : std::ssize(choice.sensors);
   Stream stream = Stream(std::make_shared<TextSource>(file, places, channels)).slice(rows);
-  if (stream.bytes() <= options.memory) stream = parse_all(stream);
+  if (!options.growing && stream.bytes() <= options.memory) stream = parse_all(stream);
 
   Recording recording{
       keep_places ? choice.pick_from(stream) : stream.with_channel_names(choice.names),
       rows.first,
       {},
-      std::move(choice.notes)};
+      std::move(choice.notes),
+      {{{0, file->index.rows()}, file->index.open_ended()}}};
+  if (!file->index.open_ended()) recording.parts[0].end = [file] { return file->index.end(); };
   if (!choice.time.empty()) {
     recording.times = std::bind_front(&TextFile::read_texts, file, choice.time);
   }
@@ -95,7 +109,12 @@ Recording read_transposed(const SharedFile& file, const ReadOptions& options) {
 }  // namespace
 
 Recording read_text(const std::filesystem::path& path, const ReadOptions& options) {
-  const SharedFile file = open_text(path, options);
+  const InputFile whole(path);
+  FileRef settled = whole.ref();
+  if (options.growing && !options.transpose) settled.size = size_of_whole_lines(whole);
+  const bool holds_back = settled.size < whole.size();
+  const SharedFile file =
+      holds_back ? open_text(InputFile(settled), options) : open_text(whole, options);
   Recording recording =
       options.transpose ? read_transposed(file, options) : read_upright(file, options);
   const std::vector<std::string>& layout_notes = file->index.layout().notes;
@@ -104,7 +123,20 @@ Recording read_text(const std::filesystem::path& path, const ReadOptions& option
     recording.notes.push_back(fmt::format("skipped {} of bare separators, not counted in `row`",
                                           counted(file->index.empty_rows(), "line")));
   }
+  if (holds_back) {
+    recording.notes.emplace_back(
+        "a last line without its line end may be half written, so it waits for a later update");
+  }
   return recording;
+}
+
+bool has_only_begun(const std::filesystem::path& path) {
+  const InputFile file(path);
+  if (file.size() > fingerprint_bytes) return false;
+  const std::string text = file.read_up_to(0, file.size());
+  Index whole_lines = 0;
+  for (LineCursor cursor(text); !cursor.done();) whole_lines += cursor.next().ended ? 1 : 0;
+  return whole_lines <= 1 && text.find('\0') == text.npos;
 }
 
 }  // namespace eigenwatch::io

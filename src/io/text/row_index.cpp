@@ -59,9 +59,13 @@ PieceCounts cut_into_rows(std::string_view text, Index first_line, const Layout&
 
 }  // namespace
 
-RowIndex::RowIndex(const InputFile& file, Layout layout, const Surveyor& survey)
-    : file_(file.ref()), layout_(std::move(layout)) {
-  const std::vector<Index> cuts = find_cuts(file, layout_.offset);
+RowIndex::RowIndex(const InputFile& file, Layout layout, const std::optional<Bookmark>& start,
+                   const Surveyor& survey)
+    : file_(file.ref()),
+      layout_(std::move(layout)),
+      end_(start.value_or(Bookmark{layout_.offset, 0, layout_.first_line})),
+      open_ended_(file.read_up_to(file.size() - 1, 1).find_first_of("\r\n") != 0) {
+  const std::vector<Index> cuts = find_cuts(file, end_.offset);
   std::vector<PieceCounts> counts(cuts.size() - 1);
   const auto too_long = [&](Index i) {
     return cuts[i + 1] - cuts[i] > max_line_bytes + piece_bytes;
@@ -74,20 +78,22 @@ RowIndex::RowIndex(const InputFile& file, Layout layout, const Surveyor& survey)
     survey(rows);
   });
 
-  Index line = layout_.first_line;
-  Index row = 0;
   Index empty_rows = 0;
   for (Index i = 0; i < std::ssize(counts); ++i) {
-    if (too_long(i)) refuse_long_line(path(), line + counts[i].lines - 1);
-    pieces_.push_back({cuts[i], cuts[i + 1] - cuts[i], line, {row, counts[i].rows}});
+    if (too_long(i)) refuse_long_line(path(), end_.line + counts[i].lines - 1);
+    pieces_.push_back({cuts[i], cuts[i + 1] - cuts[i], end_.line, {end_.row, counts[i].rows}});
     if (counts[i].rows > 0) empty_rows_ = empty_rows + counts[i].empty_rows_before_last_row;
-    line += counts[i].lines;
-    row += counts[i].rows;
+    end_ = {cuts[i + 1], end_.row + counts[i].rows, end_.line + counts[i].lines};
     empty_rows += counts[i].empty_rows;
   }
 }
 
+Bookmark RowIndex::end() const {
+  return {end_.offset, end_.row, end_.line, InputFile(file_).fingerprint(end_.offset)};
+}
+
 void RowIndex::visit(RowRange range, const Visitor& visitor) const {
+  if (range.first < first_row()) throw std::logic_error("rows before a bookmark cannot be read");
   const auto first = std::partition_point(
       pieces_.begin(), pieces_.end(), [&](const Piece& p) { return p.rows.end() <= range.first; });
   const auto end = std::partition_point(first, pieces_.end(),

@@ -17,12 +17,19 @@ class RowIndex {
   using Visitor = std::function<void(std::span<const Line> rows, Index first_row)>;
   using Surveyor = std::function<void(std::span<const Line> rows)>;
 
-  /// Reads the whole file once, and shows every row to `survey` on the way.
-  RowIndex(const InputFile& file, Layout layout, const Surveyor& survey);
+  /// Reads the file once from `start`, or else from its first row, and shows every row to `survey`
+  /// on the way.
+  RowIndex(const InputFile& file, Layout layout, const std::optional<Bookmark>& start,
+           const Surveyor& survey);
 
   const std::filesystem::path& path() const { return file_.path; }
   const Layout& layout() const { return layout_; }
-  Index rows() const { return pieces_.back().rows.end(); }
+  Index rows() const { return end_.row; }
+  /// Earlier rows cannot be visited.
+  Index first_row() const { return pieces_.empty() ? rows() : pieces_.front().rows.first; }
+  /// Whether the last line lacks its line end.
+  bool open_ended() const { return open_ended_; }
+  Bookmark end() const;
   /// Lines of bare separators that have rows after them.
   Index empty_rows() const { return empty_rows_; }
 
@@ -40,7 +47,9 @@ class RowIndex {
   FileRef file_;
   Layout layout_;
   std::vector<Piece> pieces_;
+  Bookmark end_;  // Without its fingerprint.
   Index empty_rows_ = 0;
+  bool open_ended_ = false;
 };
 
 }  // namespace eigenwatch::io

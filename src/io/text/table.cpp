@@ -122,7 +122,7 @@ void TextSource::refuse_width(const Line& line) const {
 /// The two faults that leave a last row of the right width: it is a total, or it stops mid-number.
 void TextSource::check_last_row() const {
   constexpr Index compared_rows = 8;
-  const Index count = std::min(rows(), compared_rows + 1);
+  const Index count = std::min(rows() - file_->index.first_row(), compared_rows + 1);
   std::vector<std::string> texts(count);
   Line last;
   file_->index.visit({rows() - count, count}, [&](std::span<const Line> lines, Index first_row) {

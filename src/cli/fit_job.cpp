@@ -1,0 +1,96 @@
+#include "cli/fit_job.hpp"
+
+#include "cli/model_folder.hpp"
+#include "io/model_bytes.hpp"
+
+namespace eigenwatch::cli {
+
+void FitJob::plan(const Settings& settings, const std::filesystem::path& model_file) {
+  found = io::version_of(model_file);
+  if (found && settings.if_exists == IfExists::refuse) {
+    if (!settings.update && !settings.resume) {
+      throw model_exists(model_file, "--update, --resume or --overwrite");
+    }
+    model = load(model_file);
+  }
+  if (!model || !settings.update) provenance_.emplace(*input, settings.reading);
+  if (settings.update) {
+    plan_update(settings);
+  } else if (!model || model->options != settings.fit || !provenance_->matches(*model, *found)) {
+    read(settings.reading);
+    task = Task::fit;
+  }
+  if (task == Task::nothing) describe_model();
+  if (task != Task::update) model.reset();
+}
+
+void FitJob::plan_update(const Settings& settings) {
+  if (model) refuse_conflicts(settings, model->options);
+  io::ReadOptions options = settings.reading;
+  options.memory = memory;
+  NewRows rows =
+      find_new_rows(*input, model ? &*model : nullptr, options, settings.updating.accept_alarms);
+  add_distinct(notes, rows.notes);
+  if (rows.pieces.empty()) {
+    if (model) return;
+    throw Error(Status::too_few_rows, "there are no rows to learn from yet");
+  }
+  recording = io::Recording{rows.joined().named(input->name)};
+  outcome.new_rows = stream().rows();
+  new_rows_ = std::move(rows);
+  task = model ? Task::update : Task::fit;
+}
+
+Index FitJob::result_bytes() const {
+  // The history's blocks, and the model's own matrices.
+  constexpr Index square_matrices = 16;
+  constexpr Index sample_rows = 4096;
+  if (failure || task == Task::nothing) return 0;
+  const Index d = stream().channels();
+  return (square_matrices * d + std::min(stream().rows(), sample_rows)) * d * Index{sizeof(double)};
+}
+
+void FitJob::take(Result<Model> fitted) {
+  add_distinct(notes, fitted.notes);
+  outcome.device = fitted.device;
+  model = std::move(fitted).value();
+}
+
+void FitJob::take(Result<Update> updated) {
+  add_distinct(notes, updated.notes);
+  outcome.device = updated.device;
+  Update& update = updated.value();
+  model = std::move(update.model);
+  outcome.movement = update.movement;
+  for (const RowRange range : update.left_out) outcome.left_out += range.count;
+  new_rows_->leave_out(update.left_out);
+}
+
+std::string FitJob::finish() {
+  if (provenance_) provenance_->write_to(*model);
+  (new_rows_ ? std::move(new_rows_->ledger) : Ledger::of(*recording)).write_to(*model);
+  describe_model();
+  std::string bytes = io::model_bytes(*model);
+  release();
+  return bytes;
+}
+
+void FitJob::release() {
+  recording.reset();
+  new_rows_.reset();
+  model.reset();
+  file.reset();
+}
+
+void FitJob::describe_model() {
+  outcome.rows = model->pca.rows;
+  outcome.channels = model->pca.channels();
+  outcome.components = model->n_components();
+  outcome.limit = model->limit;
+  outcome.separation = {.identified = model->ica.identified,
+                        .iterations = model->ica.iterations,
+                        .change = model->ica.change,
+                        .converged = model->ica.converged};
+}
+
+}  // namespace eigenwatch::cli
