@@ -19,12 +19,7 @@ struct MomentsTask {
 
   constexpr Index gram_values() const { return Index{pitch_of(width)} * pitch_of(width); }
 
-  /// How many threads share the sum of one entry: a power of two.
-  constexpr int slices() const {
-    int slices = 1;
-    while (slices < warp_size && slices * tuning::chunks_per_slice < chunks.count()) slices *= 2;
-    return slices;
-  }
+  constexpr int slices() const { return slices_to_add(chunks.count()); }
   constexpr Index combining_blocks() const {
     return divide_up(rows.channels * rows.channels * slices(), tuning::plain_threads);
   }

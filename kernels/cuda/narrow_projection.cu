@@ -132,15 +132,14 @@ class Tile {
 
   __device__ void write_components(const Arithmetic (&z)[thread_rows][thread_outputs], Index first,
                                    int count) const {
-    const int outputs = task_.rule.outputs;
-    Input* components = static_cast<Input*>(task_.components) + first * outputs + first_output();
+    const int outputs = task_.rule.outputs - first_output();
 #pragma unroll
     for (int r = 0; r < thread_rows; ++r) {
+      if (row_of(r) >= count) break;
+      const ComponentWriter<Input> writer(task_, first + row_of(r));
 #pragma unroll
       for (int o = 0; o < thread_outputs; ++o) {
-        if (row_of(r) < count && first_output() + o < outputs) {
-          components[row_of(r) * outputs + o] = static_cast<Input>(z[r][o]);
-        }
+        if (o < outputs) writer.write(first_output() + o, z[r][o]);
       }
     }
   }
@@ -187,24 +186,18 @@ __global__ void __launch_bounds__(threads, tuning::tile_blocks_per_multiprocesso
   }
 }
 
-template <class Input, class Arithmetic, int Width>
-cudaError_t launch_tiles(const Work<ProjectionTask>& work, cudaStream_t stream) {
-  return launch(narrow_projection_kernel<Input, Arithmetic, Width>,
-                {work.blocks, threads, sizeof(Tile<Input, Arithmetic, Width>), stream}, work);
-}
-
 }  // namespace
 
 cudaError_t project_narrow(const Work<ProjectionTask>& work, const Variant& variant,
                            cudaStream_t stream) {
-  return with_types(variant.input, variant.arithmetic,
-                    [&]<class Input, class Arithmetic>(Input, Arithmetic) {
-                      if (variant.width == 16)
-                        return launch_tiles<Input, Arithmetic, 16>(work, stream);
-                      if (variant.width == 32)
-                        return launch_tiles<Input, Arithmetic, 32>(work, stream);
-                      return launch_tiles<Input, Arithmetic, 64>(work, stream);
-                    });
+  return with_types(
+      variant.input, variant.arithmetic, [&]<class Input, class Arithmetic>(Input, Arithmetic) {
+        return with_narrow_width(variant.width, [&]<int Width>() {
+          return launch(narrow_projection_kernel<Input, Arithmetic, Width>,
+                        {work.blocks, threads, sizeof(Tile<Input, Arithmetic, Width>), stream},
+                        work);
+        });
+      });
 }
 
 }  // namespace eigenwatch::cuda

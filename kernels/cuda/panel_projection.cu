@@ -16,8 +16,8 @@ __global__ void finish_kernel(PanelStack stack, const ProjectionTask* tasks) {
 
   if (task.components) {
     const int outputs = rule.outputs;
-    Input* components = static_cast<Input*>(task.components) + row.source_row() * outputs;
-    for (int o = row.lane; o < outputs; o += warp_size) components[o] = static_cast<Input>(z[o]);
+    const ComponentWriter<Input> writer(task, row.source_row());
+    for (int o = row.lane; o < outputs; o += warp_size) writer.write(o, z[o]);
     return;
   }
   const auto* variances = static_cast<const Arithmetic*>(rule.variances);

@@ -8,6 +8,8 @@
 
 #ifdef EIGENWATCH_EMULATOR
 #include "emulator/device_code.hpp"
+#else
+#include <cuda_pipeline_primitives.h>
 #endif
 
 namespace eigenwatch::cuda {

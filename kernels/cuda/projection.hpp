@@ -5,6 +5,7 @@
 
 #include "common/verdict.hpp"
 #include "cuda/panels.hpp"
+#include "cuda/tiling.hpp"
 #include "cuda/tuning.hpp"
 
 namespace eigenwatch::cuda {
@@ -30,6 +31,7 @@ struct ProjectionTask {
   View rows;
   DeviceRule rule;
   void* components = nullptr;
+  Tiling tiling = {};  ///< Of the components.
   std::array<void*, statistic_count> statistics{};
   std::uint8_t* alarm = nullptr;
   std::int32_t* top_channel = nullptr;

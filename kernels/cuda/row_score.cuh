@@ -41,4 +41,26 @@ __device__ void write_verdict(const ProjectionTask& task, Index row,
   task.top_channel[row] = verdict.top_channel;
 }
 
+/// Puts one row's components where the task's tiling says.
+template <class Input>
+class ComponentWriter {
+ public:
+  __device__ ComponentWriter(const ProjectionTask& task, Index row)
+      : tiling_(task.tiling),
+        first_(static_cast<Input*>(task.components) + tiling_.start_of(row, task.rule.outputs)) {}
+
+  template <class Arithmetic>
+  __device__ void write(int output, Arithmetic z) const {
+    auto value = static_cast<Input>(z);
+    if constexpr (std::is_same_v<Input, float>) {
+      if (tiling_.rounds_to_tf32) value = to_tf32(value);
+    }
+    first_[output * tiling_.rows] = value;
+  }
+
+ private:
+  Tiling tiling_;
+  Input* first_;
+};
+
 }  // namespace eigenwatch::cuda

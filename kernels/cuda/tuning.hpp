@@ -1,6 +1,8 @@
 // Every size that trades speed against resources. They follow from an H100's specifications.
 #pragma once
 
+#include <algorithm>
+
 #include "eigenwatch/array.hpp"
 
 namespace eigenwatch::cuda {
@@ -45,6 +47,21 @@ inline constexpr Index panel_rows = 1024;
 inline constexpr Index least_panel_rows = 32;
 /// A Gram matrix is formed in strips of this many columns, which skips most of its lower half.
 inline constexpr int gram_strip_columns = 128;
+
+inline constexpr int contrast_threads = 128;
+constexpr int contrast_blocks_per_multiprocessor(int width, bool in_float64) {
+  return std::max((width <= 16 ? 4 : width <= 32 ? 3 : 2) - in_float64, 2);
+}
+/// All stages but one are in flight: about 64 KiB per multiprocessor, to cover memory's latency.
+constexpr int contrast_stages(Index stage_bytes) { return stage_bytes <= 8 * kib ? 4 : 3; }
+/// Longer for a huge stream, whose chunks would take long to add up, but short enough for float32.
+constexpr Index contrast_chunk_rows(Index rows) {
+  return std::clamp<Index>(rows / 4096, 2048, 8192);
+}
+/// TF32's noise keeps FastICA's change near 1e-9.
+inline constexpr double least_tf32_tolerance = 1e-7;
+inline constexpr int most_newton_threads = 256;
+constexpr unsigned newton_threads(int width) { return std::min(4 * width, most_newton_threads); }
 
 /// cuSOLVER refuses batches of about twice this many matrices.
 inline constexpr Index eigen_batch = 16'000;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "cuda/tuning.hpp"
 #include "eigenwatch/view.hpp"
 
 namespace eigenwatch::cuda {
@@ -44,10 +45,32 @@ struct Chunks {
   }
 };
 
+/// How many threads share the sum of one entry over this many chunks: a power of two.
+constexpr int slices_to_add(Index chunks) {
+  int slices = 1;
+  while (slices < warp_size && slices * tuning::chunks_per_slice < chunks) slices *= 2;
+  return slices;
+}
+
 /// Matrices on the device pad their channels with zeros up to a `width`, a multiple of 16. Column
 /// `width` belongs to a constant channel of ones: a product with it gives the sums and the count of
 /// a Gram matrix, and adds the offsets of a projection. Three more zeros keep the rows aligned.
 constexpr int padded_width(Index channels) { return static_cast<int>(round_up(channels, 16)); }
 constexpr int pitch_of(int width) { return width + 4; }
+
+/// The width of the fused kernel that takes this many channels, or 128 where none does.
+constexpr int fused_width(Index channels) {
+  int width = 16;
+  while (width < channels && width <= tuning::narrow_channels) width *= 2;
+  return width;
+}
+
+/// Calls `body.operator()<Width>()` for a fused kernel's width.
+template <class Body>
+auto with_narrow_width(int width, Body body) {
+  if (width == 16) return body.template operator()<16>();
+  if (width == 32) return body.template operator()<32>();
+  return body.template operator()<64>();
+}
 
 }  // namespace eigenwatch::cuda

@@ -63,10 +63,8 @@ class Backend {
   virtual std::vector<Index> sample(std::span<const SampleJob> jobs) = 0;
   /// The copy has the stream's precision, and zeros in place of each row with a gap. Where the
   /// memory budget has no room for it, each iteration whitens the rows afresh.
-  virtual std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> /*jobs*/,
-                                           const IcaSettings& /*settings*/) {
-    throw Error(Status::device_error, "FastICA does not run on this device");
-  }
+  virtual std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> jobs,
+                                           const IcaSettings& settings) = 0;
 };
 
 /// The device, not the data, is at fault. The status is device_error or out_of_memory.

@@ -7,6 +7,7 @@
 
 #include "backend/cpu/cpu.hpp"
 #include "core/precision.hpp"
+#include "methods/rotation.hpp"
 #include "monitor/apply.hpp"
 #include "monitor/fit.hpp"
 
@@ -25,15 +26,25 @@ double walsh(Index sequence, Index row) {
 /// Each channel is its own sequence plus a shared one, so the covariance is (I + 11') * unbiased.
 double deviation(Index row, Index channel) { return walsh(channel + 2, row) + walsh(1, row); }
 
-Stream known_stream(Precision precision, Index channels) {
-  Matrix matrix = Matrix::uninitialised(precision, rows, channels);
-  with_type(precision, [&]<class T>(T) {
-    for (Index i = 0; i < rows * channels; ++i) {
-      static_cast<T*>(matrix.values.data())[i] =
-          static_cast<T>(offset + deviation(i / channels, i % channels));
+/// White as they stand, and as far from Gaussian as can be.
+double source(Index row, Index channel) { return walsh(channel + 1, row); }
+
+/// One stream for each kernel: both precisions, three narrow widths and a wide one.
+std::vector<Stream> known_fleet(double (*value)(Index row, Index channel)) {
+  std::vector<Stream> fleet;
+  for (const Precision precision : {Precision::float32, Precision::float64}) {
+    for (const Index channels : {5, 20, 40, 70}) {
+      Matrix matrix = Matrix::uninitialised(precision, rows, channels);
+      with_type(precision, [&]<class T>(T) {
+        for (Index i = 0; i < rows * channels; ++i) {
+          static_cast<T*>(matrix.values.data())[i] =
+              static_cast<T>(offset + value(i / channels, i % channels));
+        }
+      });
+      fleet.emplace_back(matrix);
     }
-  });
-  return matrix;
+  }
+  return fleet;
 }
 
 /// x' (I + 11')^-1 x, by the Sherman-Morrison formula.
@@ -46,13 +57,15 @@ double known_score(Index row, Index channels) {
   return (squares - sum * sum / static_cast<double>(channels + 1)) / unbiased;
 }
 
-}  // namespace
+void expect(const Stream& stream, const char* what, double got, double right) {
+  if (std::abs(got - right) <= 1e-3 * right) return;
+  throw Error(Status::device_error,
+              fmt::format("the self-check on {} channels gave {} of {} in place of {}",
+                          stream.channels(), what, got, right));
+}
 
-void self_check(const OpenBackend& open) {
-  std::vector<Stream> fleet;
-  for (const Precision precision : {Precision::float32, Precision::float64}) {
-    for (const Index channels : {5, 20, 40, 70}) fleet.push_back(known_stream(precision, channels));
-  }
+void check_monitoring(const OpenBackend& open) {
+  const std::vector<Stream> fleet = known_fleet(deviation);
   const FitOptions options{.components = 1, .scale = false, .false_alarm_rate = 0.05};
   const Results<Model> on_cpu = fit_models(*cpu::open(fleet), fleet, options);
   const std::unique_ptr<Backend> backend = open(fleet);
@@ -62,21 +75,50 @@ void self_check(const OpenBackend& open) {
 
   for (std::size_t s = 0; s < fleet.size(); ++s) {
     const Index d = fleet[s].channels();
-    const auto expect = [&](const char* what, double got, double right) {
-      if (std::abs(got - right) <= 1e-3 * right) return;
-      throw Error(Status::device_error,
-                  fmt::format("the self-check on {} channels gave {} of {} in place of {}", d, what,
-                              got, right));
-    };
     const Model& model = models[s].value();
-    expect("a mean", model.pca.mean.back(), offset);
-    expect("a first eigenvalue", model.pca.eigenvalues.front(),
+    expect(fleet[s], "a mean", model.pca.mean.back(), offset);
+    expect(fleet[s], "a first eigenvalue", model.pca.eigenvalues.front(),
            static_cast<double>(d + 1) * unbiased);
-    expect("a last eigenvalue", model.pca.eigenvalues.back(), unbiased);
-    expect("a limit", model.limit, on_cpu[s].value().limit);
+    expect(fleet[s], "a last eigenvalue", model.pca.eigenvalues.back(), unbiased);
+    expect(fleet[s], "a limit", model.limit, on_cpu[s].value().limit);
     for (Index row = 0; row < rows; ++row)
-      expect("a score", scores[s].value().score[row], known_score(row, d));
+      expect(fleet[s], "a score", scores[s].value().score[row], known_score(row, d));
   }
+}
+
+/// From a start that mixes each pair of sources, two iterations find them all.
+void check_fastica(const OpenBackend& open) {
+  const std::vector<Stream> fleet = known_fleet(source);
+  std::vector<Projection> whitenings(fleet.size());
+  std::vector<IcaJob> jobs;
+  for (Index s = 0; s < std::ssize(fleet); ++s) {
+    const Index d = fleet[s].channels();
+    Dense identity(d, d);
+    for (Index k = 0; k < d; ++k) identity(k, k) = 1;
+    Dense start = identity;
+    for (Index k = 0; k + 1 < d; k += 2) {
+      start(k, k) = start(k + 1, k + 1) = 0.96;
+      start(k, k + 1) = 0.28;
+      start(k + 1, k) = -0.28;
+    }
+    whitenings[s] = {std::vector(d, offset), identity.values, d, fleet[s].precision()};
+    jobs.push_back({s, &whitenings[s], start.values});
+  }
+  const std::vector<IcaOutcome> outcomes =
+      iterate(*open(fleet), jobs, {Contrast::logcosh, IcaForm::symmetric, 1e-4, 2});
+  for (std::size_t s = 0; s < fleet.size(); ++s) {
+    const Index d = fleet[s].channels();
+    for (Index k = 0; k < d; ++k) {
+      expect(fleet[s], "a source's weight", outcomes[s].rotation[k * d + k], 1);
+    }
+  }
+}
+
+}  // namespace
+
+void self_check(const OpenBackend& open) {
+  check_monitoring(open);
+  check_fastica(open);
 }
 
 }  // namespace eigenwatch

@@ -1,4 +1,4 @@
-// A small fleet with known answers, which a device must get right before it is trusted.
+// Small fleets with known answers, which a device must get right before it is trusted.
 #pragma once
 
 #include <functional>

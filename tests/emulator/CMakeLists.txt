@@ -14,6 +14,7 @@ add_library(eigenwatch_emulator OBJECT
   launch.cpp
   machine.cpp
   memory.cpp
+  pipeline.cpp
   queue.cpp
   warp.cpp
   doubles/cublas.cpp

@@ -10,6 +10,7 @@
 
 #include "emulator/block.hpp"
 #include "emulator/launch.hpp"
+#include "emulator/pipeline.hpp"
 #include "emulator/warp.hpp"
 
 #define __launch_bounds__(...)
@@ -79,6 +80,14 @@ T __shfl_up_sync(unsigned mask, T value, unsigned delta, int width = warpSize,
 template <class T>
 T __ldg(const T* address) {
   return *address;
+}
+
+inline void __pipeline_memcpy_async(void* shared, const void* global, std::size_t bytes) {
+  eigenwatch::emulator::queue_copy(shared, global, bytes);
+}
+inline void __pipeline_commit() { eigenwatch::emulator::commit_copies(); }
+inline void __pipeline_wait_prior(std::size_t pending) {
+  eigenwatch::emulator::wait_for_copies(pending);
 }
 
 inline int __popc(unsigned bits) { return std::popcount(bits); }

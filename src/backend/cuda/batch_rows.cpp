@@ -89,21 +89,24 @@ void BatchRows::for_each_wave(std::span<const Demand> jobs, const std::function<
   };
 
   for (Index j = 0; j < std::ssize(jobs); ++j) {
-    const auto& [rows, scratch_per_piece, scratch_per_row] = jobs[j];
+    const auto& [rows, scratch_per_piece, scratch_per_row, row_step] = jobs[j];
     if (rows.range.count == 0) continue;
     const View& stream = views_[rows.stream];
     const Index page_per_row = paged(rows.stream) ? row_bytes(stream) : 0;
-    const auto fitting = [&](Index bytes, Index per_row) {
-      return per_row > 0 ? std::max<Index>(bytes / per_row, 1) : rows.range.count;
+    const Index steps = divide_up(rows.range.count, row_step);
+    const auto fitting = [&](Index bytes, Index per_step) {
+      return per_step > 0 ? std::max<Index>(bytes / per_step, 1) : steps;
     };
-    const Chunks pieces = Chunks::of_at_most(
-        std::min(fitting(budget.page, page_per_row), fitting(budget.scratch, scratch_per_row)),
-        rows.range.count);
+    const Index most_steps = std::min(fitting(budget.page, page_per_row * row_step),
+                                      fitting(budget.scratch, scratch_per_row * row_step));
+    const Chunks pieces{rows.range.count, Chunks::of_at_most(most_steps, steps).each * row_step};
     for (Index p = 0; p < pieces.count(); ++p) {
       const auto [first, count] = pieces[p];
       const Index page = count * page_per_row;
       const Index scratch = scratch_per_piece + count * scratch_per_row;
-      if (page_used + page > budget.page || scratch_used + scratch > budget.scratch) finish_wave();
+      if (p > 0 || page_used + page > budget.page || scratch_used + scratch > budget.scratch) {
+        finish_wave();
+      }
       page_used += page;
       scratch_used += scratch;
       wave.push_back({j, first,

@@ -20,6 +20,7 @@ struct Demand {
   Rows rows;
   Index bytes_per_piece = 0;
   Index bytes_per_row = 0;
+  Index row_step = 1;  ///< Pieces begin at multiples of it.
 };
 
 /// Some of a job's rows, at least one, in device memory.
@@ -29,7 +30,7 @@ struct Piece {
   View rows;
 };
 
-/// The pieces that fit the budget together.
+/// The pieces that fit the budget together, at most one of each job.
 using Wave = std::span<const Piece>;
 
 inline Index row_bytes(const View& view) { return view.channels * bytes_per_value(view.precision); }
@@ -41,6 +42,9 @@ class BatchRows {
 
   /// Has no data where the stream is paged.
   const View& view(Index stream) const { return views_[stream]; }
+
+  /// What the rows leave of the budget's resident bytes.
+  Index room() const { return room_; }
 
   /// Shows every row of every job to `work`, in order. What it takes from the arena lasts one wave.
   void for_each_wave(std::span<const Demand> jobs, const std::function<void(Wave)>& work);

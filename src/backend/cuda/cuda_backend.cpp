@@ -77,6 +77,12 @@ class CudaBackend final : public Backend {
     return rows().sample(jobs);
   }
 
+  std::unique_ptr<IcaBatch> whiten(std::span<const IcaJob> jobs,
+                                   const IcaSettings& settings) override {
+    const Step step(*lane_, "eigenwatch whiten");
+    return whiten_step(*lane_, rows(), jobs, settings);
+  }
+
  private:
   /// The first step that needs the rows uploads them.
   BatchRows& rows() { return rows_ ? *rows_ : rows_.emplace(*lane_, streams_); }

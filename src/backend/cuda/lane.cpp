@@ -25,6 +25,7 @@ Lane::Lane(const LaneSettings& settings)
       stream_(create_stream()),
       arena_(stream()),
       ring_(std::min(settings.budget.page, tuning::ring_slot_bytes), stream()),
+      mailbox_(stream()),
       blas_(stream()),
       eigensolver_(stream(), settings.budget.workspace) {}
 

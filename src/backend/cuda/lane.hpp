@@ -7,6 +7,7 @@
 #include "backend/cuda/arena.hpp"
 #include "backend/cuda/blas.hpp"
 #include "backend/cuda/eigensolver.hpp"
+#include "backend/cuda/mailbox.hpp"
 #include "backend/cuda/pinned_ring.hpp"
 
 namespace eigenwatch::cuda {
@@ -43,6 +44,7 @@ class Lane {
   Copies& copies() { return ring_.copies(); }
   const Blas& blas() const { return blas_; }
   Eigensolver& eigensolver() { return eigensolver_; }
+  Mailbox& mailbox() { return mailbox_; }
 
   /// Returns the packing's place in the arena.
   std::byte* upload(const Packing& packing, const Mover& pack);
@@ -80,6 +82,7 @@ class Lane {
   OwnedStream stream_;
   Arena arena_;
   PinnedRing ring_;
+  Mailbox mailbox_;
   Blas blas_;
   Eigensolver eigensolver_;
 };

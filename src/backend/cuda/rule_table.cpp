@@ -1,7 +1,6 @@
 #include "backend/cuda/rule_table.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <map>
 
 #include "core/parallel.hpp"
@@ -14,8 +13,8 @@ Variant variant_for(const Projection& projection, Precision input) {
   int width = padded_width(projection.channels());
   // Even without outputs there must be a product, which is what shows a gap.
   int outputs = padded_width(std::max<Index>(projection.outputs, 1));
-  if (const unsigned side = std::max(width, outputs); side <= tuning::narrow_channels) {
-    width = outputs = static_cast<int>(std::bit_ceil(side));
+  if (const int side = std::max(width, outputs); side <= tuning::narrow_channels) {
+    width = outputs = fused_width(side);
   }
   return {input, std::max(input, projection.arithmetic), width, outputs};
 }

@@ -4,12 +4,15 @@ set(EIGENWATCH_CUDA_HOST_SOURCES
   batch_rows.cpp
   blas.cpp
   check.cpp
+  contrast_pass.cpp
   cuda.cpp
   cuda_backend.cpp
   eigen_step.cpp
   eigensolver.cpp
+  ica_batch.cpp
   lane.cpp
   lane_pool.cpp
+  mailbox.cpp
   moments_step.cpp
   panel_stacker.cpp
   pinned_ring.cpp
@@ -18,18 +21,23 @@ set(EIGENWATCH_CUDA_HOST_SOURCES
   quantiles_step.cpp
   resources.cpp
   rule_table.cpp
-  score_step.cpp)
+  score_step.cpp
+  whitener.cpp)
 list(TRANSFORM EIGENWATCH_CUDA_HOST_SOURCES PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 
 set(EIGENWATCH_CUDA_KERNEL_SOURCES
   algorithms.cu
+  contrast.cu
   gather.cu
   moments.cu
+  narrow_contrast.cu
   narrow_gram.cu
   narrow_projection.cu
+  newton.cu
   panel_projection.cu
   panels.cu
   quantiles.cu
-  standardise.cu)
+  standardise.cu
+  whitened.cu)
 list(TRANSFORM EIGENWATCH_CUDA_KERNEL_SOURCES PREPEND ${PROJECT_SOURCE_DIR}/kernels/cuda/)
 set(EIGENWATCH_CUDA_THRUST_SOURCE ${PROJECT_SOURCE_DIR}/kernels/cuda/algorithms.cu)

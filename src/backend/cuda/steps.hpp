@@ -4,9 +4,9 @@
 #include <span>
 #include <vector>
 
+#include "backend/backend.hpp"
 #include "backend/cuda/batch_rows.hpp"
 #include "backend/cuda/lane.hpp"
-#include "backend/jobs.hpp"
 
 namespace eigenwatch::cuda {
 
@@ -16,5 +16,7 @@ void project_step(Lane& lane, BatchRows& rows, std::span<const ProjectJob> jobs)
 void score_step(Lane& lane, BatchRows& rows, std::span<const ScoreJob> jobs);
 std::vector<std::vector<PerStatistic>> quantiles_step(Lane& lane, BatchRows& rows,
                                                       std::span<const QuantileJob> jobs);
+std::unique_ptr<IcaBatch> whiten_step(Lane& lane, BatchRows& rows, std::span<const IcaJob> jobs,
+                                      const IcaSettings& settings);
 
 }  // namespace eigenwatch::cuda

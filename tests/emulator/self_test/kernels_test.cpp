@@ -52,6 +52,24 @@ TEST(Barriers, CarryAVote) {
   EXPECT_THAT(out.download(), Each(1));
 }
 
+TEST(AsynchronousCopies, ArriveOnlyWhenWaitedFor) {
+  const auto kernel = +[](float* values) {
+    float* const shared = cuda::dynamic_shared<float>();
+    for (const int batch : {0, 1}) {
+      shared[batch] = 0;
+      __pipeline_memcpy_async(shared + batch, values + 2, sizeof(float));
+      __pipeline_commit();
+    }
+    __pipeline_wait_prior(1);
+    std::copy_n(shared, 2, values);
+    __pipeline_wait_prior(0);
+    values[2] = shared[1] + 1;
+  };
+  const DeviceArray<float> values({0.0F, 0.0F, 7.0F});
+  run(kernel, {1, 1, 2 * sizeof(float)}, values.data());
+  EXPECT_THAT(values.download(), ElementsAre(7, IsNan(), 8));
+}
+
 TEST(DivergenceDeathTest, ABarrierThatSomeThreadsSkip) {
   const auto kernel = +[] {
     if (threadIdx.x >= 32) __syncthreads();
