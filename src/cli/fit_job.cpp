@@ -18,6 +18,10 @@ void FitJob::plan(const Settings& settings, const std::filesystem::path& model_f
     plan_update(settings);
   } else if (!model || model->options != settings.fit || !provenance_->matches(*model, *found)) {
     read(settings.reading);
+    // Fitting and marking a short stream would open its file some twenty times.
+    constexpr Index short_bytes = 1 << 20;
+    if (stream().bytes() <= std::min(short_bytes, memory))
+      recording->stream = io::in_memory(stream());
     task = Task::fit;
   }
   if (task == Task::nothing) describe_model();

@@ -11,6 +11,8 @@ namespace eigenwatch::cli {
 namespace {
 
 constexpr Index most_lanes = 3;
+/// On the CPU, larger groups only take fresh memory and leave longer waits at the end of a run.
+constexpr Index ample_bytes_per_thread = 12 << 20;
 
 /// Lets reports out in order, without holding up a lane that finishes early.
 class OrderedReports {
@@ -35,10 +37,12 @@ class OrderedReports {
 void run_in_lanes(const Settings& settings, Console& console, std::string_view verb,
                   std::span<const Input> inputs, const std::function<Index(const Input&)>& bytes_of,
                   const std::function<Report(const Group&)>& work) {
-  const ThreadPool pool(settings.engine.threads);
+  const int threads = ThreadPool(settings.engine.threads).threads();
   const Index share = settings.memory / memory_shares;
-  const Index offered = pool.threads() > 1 ? most_lanes : 1;
-  const auto groups = in_groups(inputs, share / offered, bytes_of);
+  const Index offered = threads > 1 ? most_lanes : 1;
+  const Index ample =
+      settings.engine.device.starts_with("cuda") ? share : threads * ample_bytes_per_thread;
+  const auto groups = in_groups(inputs, std::min(share / offered, ample), bytes_of);
   const Index lanes = std::min(offered, std::ssize(groups));
 
   OrderedReports reports(groups.size());
@@ -47,15 +51,13 @@ void run_in_lanes(const Settings& settings, Console& console, std::string_view v
     for (std::size_t number = next++; number < groups.size(); number = next++) {
       console.progress(fmt::format("{} stream {} of {}", verb,
                                    groups[number].data() - inputs.data() + 1, inputs.size()));
-      Report report;
-      // Waiting for its own tasks, a lane takes no other's.
-      pool.run([&] { run_isolated([&] { report = work({groups[number], share / lanes}); }); });
-      reports.deliver(number, std::move(report));
+      reports.deliver(number, work({groups[number], share / lanes}));
     }
   };
   const auto lane = [&] {
     try {
-      take_groups();
+      // In a shared pool, a lane that waits for the disk would keep a thread's place from the rest.
+      ThreadPool(threads).run(take_groups);
     } catch (...) {
       next = groups.size();
       throw;

@@ -18,7 +18,7 @@ int main(int count, char** arguments) {
     const cli::Invocation invocation = cli::parse_arguments(count, arguments, console);
     if (invocation.command) {
       const ThreadPool pool(invocation.settings.engine.threads);
-      // The engine has a pool of its own; this makes the two share their threads.
+      // The engine and each lane have a pool of their own; this makes them share their threads.
       const tbb::global_control limit(tbb::global_control::max_allowed_parallelism, pool.threads());
       pool.run([&] { invocation.command(invocation.settings, console); });
     }

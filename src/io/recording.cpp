@@ -29,6 +29,16 @@ Recording read_file(const std::filesystem::path& file, const ReadOptions& option
   return array.read(0, options);
 }
 
+Stream in_memory(const Stream& stream) {
+  if (stream.view() != nullptr) return stream;
+  Matrix values = Matrix::uninitialised(stream.precision(), stream.rows(), stream.channels());
+  const ChannelNames names = stream.channel_names();
+  const Stream kept = names.from_header ? Stream(values).with_channel_names(names.names) : values;
+  if (kept.channel_names() != names) return stream;
+  stream.read({0, stream.rows()}, values.values.data());
+  return kept.named(stream.name());
+}
+
 RowRange choose_rows(const std::filesystem::path& file, Bounds bounds, Index available) {
   if (bounds.first >= available) {
     refuse(file, "has {}, so --rows cannot start at {}", counted(available, "row"), bounds.first);

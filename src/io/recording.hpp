@@ -88,6 +88,10 @@ Recording read_file(const std::filesystem::path& file, const ReadOptions& option
 Recording read_parts(const std::filesystem::path& folder,
                      const std::vector<std::filesystem::path>& parts, const ReadOptions& options);
 
+/// The same stream, read once and kept. One whose columns were chosen by number stays as it is, so
+/// that they keep those numbers.
+Stream in_memory(const Stream& stream);
+
 /// The chosen rows of an input that has `available`. Throws Error if there are none.
 RowRange choose_rows(const std::filesystem::path& file, Bounds bounds, Index available);
 

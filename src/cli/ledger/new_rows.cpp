@@ -134,14 +134,9 @@ class Sifter {
 
   /// New rows are read several times, which is slow for text.
   Stream kept_if_small(const Stream& rows) {
-    if (rows.view() != nullptr || rows.bytes() > options_.memory) return rows;
-    Matrix values = Matrix::uninitialised(rows.precision(), rows.rows(), rows.channels());
-    const ChannelNames names = rows.channel_names();
-    Stream kept = names.from_header ? Stream(values).with_channel_names(names.names) : values;
-    if (kept.channel_names() != names) return rows;  // Columns chosen by number keep those numbers.
-    rows.read({0, rows.rows()}, values.values.data());
+    if (rows.bytes() > options_.memory) return rows;
     options_.memory -= rows.bytes();
-    return kept;
+    return io::in_memory(rows);
   }
 
   static void refuse_unsettled(const Path& path, const Recogniser& recogniser, RowRange range) {
