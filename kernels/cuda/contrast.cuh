@@ -2,17 +2,21 @@
 #pragma once
 
 #include <cmath>
+#include <numbers>
 
 #include "cuda/contrast.hpp"
 #include "cuda/rows.cuh"
 
 namespace eigenwatch::cuda {
 
-__device__ inline float exponential(float x) { return __expf(x); }
-__device__ inline double exponential(double x) { return exp(x); }
+/// exp(rate * x)
+__device__ inline float exponential(double rate, float x) {
+  return fast_exp2(static_cast<float>(rate * std::numbers::log2e) * x);
+}
+__device__ inline double exponential(double rate, double x) { return exp(rate * x); }
 
 /// For x from 1 to 2. A full division would spend time and registers on other ranges.
-__device__ inline float reciprocal(float x) { return __fdividef(1, x); }
+__device__ inline float reciprocal(float x) { return fast_reciprocal(x); }
 __device__ inline double reciprocal(double x) {
   const double rough = reciprocal(static_cast<float>(x));
   const double error = 1 - x * rough;
@@ -24,11 +28,11 @@ template <class T>
 __device__ T apply_contrast(Contrast contrast, T& y) {
   const T square = y * y;
   if (contrast == Contrast::logcosh) {
-    y = std::copysign(2 * reciprocal(1 + exponential(-2 * std::abs(y))) - 1, y);
+    y = std::copysign(2 * reciprocal(1 + exponential(-2, std::abs(y))) - 1, y);
     return y * y;
   }
   if (contrast == Contrast::exp) {
-    const T bell = exponential(square * T{-0.5});
+    const T bell = exponential(-0.5, square);
     y *= bell;
     return 1 + (square - 1) * bell;
   }

@@ -35,6 +35,11 @@ __device__ inline void mma_tf32_m16n8k8(float (&c)[4], const float (&a)[4], cons
 /// The nearest value with 10 bits of mantissa; ties go away from zero.
 __device__ inline float to_tf32(float value);
 
+// One instruction each, within 2 ulp. Unlike __expf and __fdividef they flush subnormal numbers,
+// which saves three more.
+__device__ inline float fast_exp2(float x);
+__device__ inline float fast_reciprocal(float x);
+
 struct LaunchShape {
   dim3 grid;
   dim3 block;
@@ -91,6 +96,8 @@ inline void mma_tf32_m16n8k8(float (&c)[4], const float (&a)[4], const float (&b
 }
 
 inline float to_tf32(float value) { return emulator::round_to_tf32(value); }
+inline float fast_exp2(float x) { return exp2f(x); }
+inline float fast_reciprocal(float x) { return 1 / x; }
 
 #else
 
@@ -137,6 +144,18 @@ __device__ inline float to_tf32(float value) {
   unsigned bits;
   asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
   return __uint_as_float(bits);
+}
+
+__device__ inline float fast_exp2(float x) {
+  float power;
+  asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(power) : "f"(x));
+  return power;
+}
+
+__device__ inline float fast_reciprocal(float x) {
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(x));
+  return reciprocal;
 }
 
 #endif

@@ -92,11 +92,8 @@ inline void __pipeline_wait_prior(std::size_t pending) {
 
 inline int __popc(unsigned bits) { return std::popcount(bits); }
 inline int __ffs(int bits) { return __builtin_ffs(bits); }
-inline float __fdividef(float x, float y) { return x / y; }
 inline float rsqrtf(float x) { return 1 / sqrtf(x); }
 inline double rsqrt(double x) { return 1 / sqrt(x); }
-// glibc declares this name for itself.
-#define __expf(x) expf(x)
 
 // Unlike std::min and std::max, CUDA's take mixed types and pass over a NaN.
 template <class A, class B, class Common = std::common_type_t<A, B>>

@@ -133,7 +133,7 @@ void BatchRows::page_in(std::span<const Demand> jobs, std::span<Piece> pieces) {
 std::vector<Matrix> BatchRows::gather(std::span<const SampleJob> jobs) {
   std::vector<Matrix> matrices(jobs.size());
   const Arena::Scope scope(lane_.arena());
-  const Copies copies = gather_on_device(jobs);
+  const Gathered copies = gather_on_device(jobs);
   parallel_for(std::ssize(jobs), [&](Index j) {
     const auto& [stream, rows] = jobs[j];
     const View& shape = views_[stream];
@@ -149,12 +149,12 @@ std::vector<Matrix> BatchRows::gather(std::span<const SampleJob> jobs) {
 }
 
 std::vector<Index> BatchRows::sample(std::span<const SampleJob> jobs) {
-  const Copies uploaded = gather_from_host(jobs);
-  const Copies gathered = gather_on_device(jobs);
+  const Gathered uploaded = gather_from_host(jobs);
+  const Gathered gathered = gather_on_device(jobs);
   lane_.synchronize();
   std::vector<Index> numbers;
   for (std::size_t j = 0; j < jobs.size(); ++j) {
-    const Copies& copies = paged(jobs[j].stream) ? uploaded : gathered;
+    const Gathered& copies = paged(jobs[j].stream) ? uploaded : gathered;
     const Packing::Part& part = copies.packing.parts()[j];
     numbers.push_back(std::ssize(views_));
     views_.push_back(packed(views_[jobs[j].stream], part.items, copies.device + part.offset));
@@ -163,7 +163,7 @@ std::vector<Index> BatchRows::sample(std::span<const SampleJob> jobs) {
   return numbers;
 }
 
-BatchRows::Copies BatchRows::gather_from_host(std::span<const SampleJob> jobs) {
+BatchRows::Gathered BatchRows::gather_from_host(std::span<const SampleJob> jobs) {
   Packing packing;
   for (const auto& [stream, rows] : jobs) {
     packing.add(paged(stream) ? std::ssize(rows) : 0, row_bytes(views_[stream]));
@@ -176,7 +176,7 @@ BatchRows::Copies BatchRows::gather_from_host(std::span<const SampleJob> jobs) {
   return {std::move(packing), device};
 }
 
-BatchRows::Copies BatchRows::gather_on_device(std::span<const SampleJob> jobs) {
+BatchRows::Gathered BatchRows::gather_on_device(std::span<const SampleJob> jobs) {
   Packing row_lists;
   Packing copies;
   for (const auto& [stream, rows] : jobs) {

@@ -56,7 +56,7 @@ class BatchRows {
 
  private:
   /// Chosen rows in the arena, a part per job.
-  struct Copies {
+  struct Gathered {
     Packing packing;
     const std::byte* device;
   };
@@ -66,8 +66,8 @@ class BatchRows {
   std::vector<View> upload(std::span<const Rows> wanted);
   void page_in(std::span<const Demand> jobs, std::span<Piece> pieces);
   /// The first takes the jobs whose streams are paged, and the second takes the others.
-  Copies gather_from_host(std::span<const SampleJob> jobs);
-  Copies gather_on_device(std::span<const SampleJob> jobs);
+  Gathered gather_from_host(std::span<const SampleJob> jobs);
+  Gathered gather_on_device(std::span<const SampleJob> jobs);
 
   Lane& lane_;
   Index room_;
