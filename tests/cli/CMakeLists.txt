@@ -1,6 +1,17 @@
-# The built command, checked against NumPy.
+# The built command, checked against NumPy and scikit-learn.
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+set(pytest ${Python3_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider)
 
-add_test(NAME cli
-  COMMAND ${Python3_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+add_test(NAME cli COMMAND ${pytest} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(cli PROPERTIES ENVIRONMENT EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_cli>)
+
+# The same command with the CUDA backend in the emulator, for the promised figures.
+if(TARGET eigenwatch_cuda_emulated AND NOT EIGENWATCH_SANITIZE)
+  add_executable(eigenwatch_emulated)
+  target_link_libraries(eigenwatch_emulated PRIVATE
+    eigenwatch_command eigenwatch_core eigenwatch_io eigenwatch_cuda_emulated eigenwatch_emulator)
+  add_test(NAME cli.emulator COMMAND ${pytest} test_ica.py test_tennessee_eastman.py
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(cli.emulator PROPERTIES ENVIRONMENT
+    "EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_emulated>;EIGENWATCH_TEST_DEVICE=cuda")
+endif()
