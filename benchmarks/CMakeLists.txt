@@ -7,3 +7,6 @@ if(EIGENWATCH_HAS_CUDA)
   target_compile_definitions(eigenwatch_benchmarks PRIVATE EIGENWATCH_HAS_CUDA)
   target_link_libraries(eigenwatch_benchmarks PRIVATE CUDA::cudart_static)
 endif()
+
+add_executable(eigenwatch_skewed_fleet skewed_fleet.cpp workload.cpp)
+target_link_libraries(eigenwatch_skewed_fleet PRIVATE eigenwatch eigenwatch_internal benchmark::benchmark)

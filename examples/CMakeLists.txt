@@ -5,7 +5,7 @@ project(eigenwatch_examples LANGUAGES CXX)
 find_package(eigenwatch 0.1 REQUIRED)
 enable_testing()
 
-foreach(example fit_and_score damage_signature)
+foreach(example fit_and_score damage_signature pipeline)
   add_executable(${example} ${example}.cpp)
   target_link_libraries(${example} PRIVATE eigenwatch::eigenwatch)
   add_test(NAME ${example} COMMAND ${example})

@@ -10,6 +10,7 @@ target_compile_options(eigenwatch_testing INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-O
 add_subdirectory(suite)
 add_subdirectory(cuda)
 add_subdirectory(emulator)
+add_subdirectory(races)
 add_subdirectory(io)
 add_subdirectory(cli)
 add_subdirectory(package)

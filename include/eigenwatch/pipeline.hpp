@@ -1,6 +1,7 @@
 // Asynchronous calls: streams go in over time, and results come out as they finish.
 #pragma once
 
+#include <algorithm>
 #include <any>
 #include <functional>
 #include <memory>
@@ -103,7 +104,9 @@ class Pipeline : public PipelineInput {
 
  private:
   static std::vector<std::any> erase(Results<T> results) {
-    return {std::make_move_iterator(results.begin()), std::make_move_iterator(results.end())};
+    std::vector<std::any> erased(results.size());
+    std::move(results.begin(), results.end(), erased.begin());
+    return erased;
   }
 
   static std::optional<Finished<T>> restore(std::optional<Output> output) {

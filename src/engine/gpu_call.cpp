@@ -18,7 +18,6 @@
 namespace eigenwatch {
 namespace {
 
-using Positions = std::span<const Index>;
 /// The GPU of each lane that a batch runs on, in order of ordinal.
 using Lanes = std::span<Gpu* const>;
 

@@ -8,6 +8,10 @@
 
 namespace eigenwatch {
 
+using Streams = std::span<const Stream>;
+/// Where a batch's streams are in the whole call.
+using Positions = std::span<const Index>;
+
 struct Cost {
   /// Roughly, over the rows. "auto" picks a device from it.
   double passes = 1;
@@ -16,10 +20,8 @@ struct Cost {
 };
 
 struct Task {
-  /// Does the work for one batch; `positions` places the batch's streams in the whole call. It may
-  /// run again for the same streams after an exception.
-  std::function<void(Backend&, std::span<const Stream> batch, std::span<const Index> positions)>
-      run;
+  /// Does the work for one batch. It may run again for the same streams after an exception.
+  std::function<void(Backend&, Streams batch, Positions)> run;
   Cost cost;
 };
 
@@ -34,7 +36,7 @@ struct Outcome {
 
 /// One call's streams on their way through the devices.
 struct Call {
-  std::span<const Stream> streams;
+  Streams streams;
   const Task& task;
   std::span<Outcome> outcomes;
 };

@@ -48,6 +48,9 @@ void fail_call(std::int64_t n, Failure failure = Failure::once);
 /// Since the program began, over all threads.
 std::int64_t calls_made();
 
+/// From the host to any device, since the program began.
+std::int64_t bytes_uploaded();
+
 /// Allocations, streams, events and library handles that are not yet released.
 std::int64_t live_resources();
 

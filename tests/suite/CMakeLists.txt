@@ -11,8 +11,10 @@ add_library(eigenwatch_suite OBJECT
   ica_test.cpp
   limits_test.cpp
   main.cpp
+  pipeline_test.cpp
   properties_test.cpp
   reference_test.cpp
+  scheduling_test.cpp
   update_test.cpp)
 target_link_libraries(eigenwatch_suite PUBLIC eigenwatch_testing hwy::hwy rapidcheck)
 

@@ -13,6 +13,8 @@ using namespace eigenwatch::emulator;
 
 namespace {
 
+std::int64_t uploaded = 0;
+
 /// One end of a copy.
 class End {
  public:
@@ -53,6 +55,7 @@ cudaError_t submit_copy(void* destination, const void* source, std::size_t bytes
   if (!from.valid() || !to.valid()) return cudaErrorInvalidValue;
   if (kind != cudaMemcpyDefault && kind != direction(from, to)) return cudaErrorInvalidValue;
 
+  if (direction(from, to) == cudaMemcpyHostToDevice) uploaded += static_cast<std::int64_t>(bytes);
   std::vector<std::byte> staged(from.pageable() ? bytes : 0);
   if (from.pageable()) std::memcpy(staged.data(), source, bytes);
   queue.submit([=, staged = std::move(staged)] {
@@ -85,6 +88,11 @@ cudaError_t free_call(cudaMemoryType type, void* pointer) {
 }
 
 }  // namespace
+
+std::int64_t eigenwatch::emulator::bytes_uploaded() {
+  const auto lock = lock_machine();
+  return uploaded;
+}
 
 cudaError_t cudaMalloc(void** devPtr, std::size_t size) {
   return allocate_call(cudaMemoryTypeDevice, devPtr, size);
