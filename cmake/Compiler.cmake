@@ -12,6 +12,11 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
+# Most of a file's time goes to the templates that its neighbours also use, so they compile together.
+# Names in unnamed namespaces must therefore be distinct within a target.
+option(CMAKE_UNITY_BUILD "Compile each target's files in groups" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 14)
+
 add_compile_options(
   "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wno-missing-field-initializers;-fno-math-errno>"
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-semantic-interposition>")

@@ -54,6 +54,15 @@ target_link_libraries(eigenwatch_core
   PUBLIC eigenwatch_internal fmt::fmt
   PRIVATE Boost::headers eigenwatch_lapack hwy::hwy TBB::tbb Threads::Threads)
 
+# One group per folder, so that tests/races can replace whole groups, and the threads alone.
+set_target_properties(eigenwatch_core PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources eigenwatch_core SOURCES)
+list(REMOVE_ITEM sources core/parallel.cpp ${simd_kernels})
+foreach(source IN LISTS sources)
+  string(REGEX MATCH "^[a-z]+" folder ${source})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
+endforeach()
+
 # AVX-512, AVX2, NEON and plain code cover the processors in use. Register tiles are arrays of
 # vectors, which SVE's sizeless types do not allow.
 set_source_files_properties(${simd_kernels} PROPERTIES

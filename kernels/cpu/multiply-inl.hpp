@@ -19,7 +19,7 @@ namespace eigenwatch::cpu::HWY_NAMESPACE {
 inline constexpr Index panel_outputs = 4;
 inline constexpr Index group_vectors = 3;
 template <class T>
-inline constexpr Index group_rows = group_vectors* lanes<T>;
+inline constexpr Index group_rows = group_vectors * lanes<T>;
 
 /// output = offsets + weights * input, with the weights in the order that the kernel reads them.
 template <class T>

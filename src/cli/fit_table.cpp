@@ -7,12 +7,12 @@
 namespace eigenwatch::cli {
 namespace {
 
-template <Index FitOutcome::*member>
+template <Index FitOutcome::* member>
 std::string count(const FitOutcome& outcome) {
   return fmt::to_string(outcome.*member);
 }
 
-template <double Movement::*member>
+template <double Movement::* member>
 std::string moved(const FitOutcome& outcome) {
   return outcome.movement ? fmt::format("{:.3f}", *outcome.movement.*member) : "-";
 }

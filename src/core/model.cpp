@@ -10,7 +10,7 @@
 namespace eigenwatch {
 namespace {
 
-void require(bool condition, const char* part) {
+void require_valid(bool condition, const char* part) {
   if (!condition) throw Error(Status::bad_input, fmt::format("the model has invalid {}", part));
 }
 
@@ -21,8 +21,8 @@ bool all_finite(const std::vector<double>& values) {
 void validate_constants(const Pca& pca) {
   Index previous = -1;
   for (const auto& [channel, value, jitter] : pca.constant_channels) {
-    require(channel > previous && channel < pca.channels() && std::isfinite(value + jitter),
-            "constant channels");
+    require_valid(channel > previous && channel < pca.channels() && std::isfinite(value + jitter),
+                  "constant channels");
     previous = channel;
   }
 }
@@ -32,31 +32,32 @@ void validate_charts(const Model& model) {
   if (charts == Charts{}) return;
   const std::size_t count = model.pca.eigenvalues.size();
   const auto is_source = [&](Index k) { return k >= 0 && k < model.ica.n_components; };
-  require(std::ssize(charts.dominant) == model.pca.n_components &&
-              std::ranges::all_of(charts.dominant, is_source) &&
-              charts.rotation.size() == count * count && all_finite(charts.rotation) &&
-              charts.variances.size() == count && all_finite(charts.variances),
-          "charts");
+  require_valid(std::ssize(charts.dominant) == model.pca.n_components &&
+                    std::ranges::all_of(charts.dominant, is_source) &&
+                    charts.rotation.size() == count * count && all_finite(charts.rotation) &&
+                    charts.variances.size() == count && all_finite(charts.variances),
+                "charts");
 }
 
 /// The shapes alone: scoring validates its model, and has no use for these values.
 void validate_history(const History& history, Index d) {
   Index sample_rows = 0;
   for (const HistoryBlock& block : history.blocks) {
-    require(block.weight >= 0 && block.weight < 1e18 && std::ssize(block.mean) == d &&
-                std::ssize(block.scatter) == d * (d + 1) / 2 && block.sample_rows >= 0 &&
-                block.sample_rows <= history.sample.values.size(),
-            "history");
+    require_valid(block.weight >= 0 && block.weight < 1e18 && std::ssize(block.mean) == d &&
+                      std::ssize(block.scatter) == d * (d + 1) / 2 && block.sample_rows >= 0 &&
+                      block.sample_rows <= history.sample.values.size(),
+                  "history");
     sample_rows += block.sample_rows;
   }
   for (const Baseline& baseline : history.baselines) {
-    require(std::ssize(baseline.mean) == d && std::ssize(baseline.whitening) == d * d &&
-                baseline.limit > 0 && baseline.alarm_evidence >= 0,
-            "baselines");
+    require_valid(std::ssize(baseline.mean) == d && std::ssize(baseline.whitening) == d * d &&
+                      baseline.limit > 0 && baseline.alarm_evidence >= 0,
+                  "baselines");
   }
-  require(history.sample.rows == sample_rows && history.sample.values.size() == sample_rows * d &&
-              (sample_rows == 0 || history.sample.columns == d) && history.alarm_evidence >= 0,
-          "sample rows");
+  require_valid(
+      history.sample.rows == sample_rows && history.sample.values.size() == sample_rows * d &&
+          (sample_rows == 0 || history.sample.columns == d) && history.alarm_evidence >= 0,
+      "sample rows");
 }
 
 bool ascends_below(const std::vector<Index>& numbers, Index end) {
@@ -74,31 +75,32 @@ bool is_permutation(std::vector<Index> order, Index size) {
 
 void validate(const Ica& ica) {
   const Index d = ica.channels();
-  require(d >= 1 && d <= max_channels && all_finite(ica.mean), "means");
-  require(ica.n_components >= 1 && ica.n_components <= d &&
-              ascends_below(ica.identified, ica.n_components) &&
-              std::ssize(ica.unmixing) == ica.n_components * d && all_finite(ica.unmixing) &&
-              ica.mixing.size() == ica.unmixing.size() && all_finite(ica.mixing),
-          "sources");
+  require_valid(d >= 1 && d <= max_channels && all_finite(ica.mean), "means");
+  require_valid(ica.n_components >= 1 && ica.n_components <= d &&
+                    ascends_below(ica.identified, ica.n_components) &&
+                    std::ssize(ica.unmixing) == ica.n_components * d && all_finite(ica.unmixing) &&
+                    ica.mixing.size() == ica.unmixing.size() && all_finite(ica.mixing),
+                "sources");
 }
 
 void validate(const Pca& pca) {
   const Index d = pca.channels();
   const Index count = std::ssize(pca.eigenvalues);
-  require(d >= 1 && d <= max_channels && all_finite(pca.mean), "means");
-  require(std::ssize(pca.scale) == d && all_finite(pca.scale) && std::ranges::min(pca.scale) > 0,
-          "scales");
-  require(count >= 1 && count + std::ssize(pca.constant_channels) == d &&
-              all_finite(pca.eigenvalues) && pca.eigenvalues.front() > 0 &&
-              std::is_sorted(pca.eigenvalues.rbegin(), pca.eigenvalues.rend()) &&
-              std::isfinite(pca.eigenvalue_floor) && pca.eigenvalue_floor > 0,
-          "eigenvalues");
-  require(std::ssize(pca.components) == count * d && all_finite(pca.components) &&
-              pca.n_components >= 1 && pca.n_components <= count,
-          "components");
-  require(pca.column_order.empty() || is_permutation(pca.column_order, pca.n_components),
-          "column order");
-  require(pca.rows >= 2 && pca.gap_rows >= 0, "row counts");
+  require_valid(d >= 1 && d <= max_channels && all_finite(pca.mean), "means");
+  require_valid(
+      std::ssize(pca.scale) == d && all_finite(pca.scale) && std::ranges::min(pca.scale) > 0,
+      "scales");
+  require_valid(count >= 1 && count + std::ssize(pca.constant_channels) == d &&
+                    all_finite(pca.eigenvalues) && pca.eigenvalues.front() > 0 &&
+                    std::is_sorted(pca.eigenvalues.rbegin(), pca.eigenvalues.rend()) &&
+                    std::isfinite(pca.eigenvalue_floor) && pca.eigenvalue_floor > 0,
+                "eigenvalues");
+  require_valid(std::ssize(pca.components) == count * d && all_finite(pca.components) &&
+                    pca.n_components >= 1 && pca.n_components <= count,
+                "components");
+  require_valid(pca.column_order.empty() || is_permutation(pca.column_order, pca.n_components),
+                "column order");
+  require_valid(pca.rows >= 2 && pca.gap_rows >= 0, "row counts");
   validate_constants(pca);
 }
 
@@ -106,15 +108,15 @@ void validate(const Model& model) {
   validate(model.pca);
   if (model.options.method == Method::ica) {
     validate(model.ica);
-    require(model.ica.channels() == model.pca.channels(), "sources");
+    require_valid(model.ica.channels() == model.pca.channels(), "sources");
   }
   validate_charts(model);
   validate_history(model.history, model.pca.channels());
-  require(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
+  require_valid(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
   const auto is_limit = [](double limit) { return std::isfinite(limit) && limit >= 0; };
-  require(is_limit(model.limit) && model.limit > 0 && model.statistic_limits.size() == 3 &&
-              std::ranges::all_of(model.statistic_limits, is_limit, &StatisticLimit::limit),
-          "limits");
+  require_valid(is_limit(model.limit) && model.limit > 0 && model.statistic_limits.size() == 3 &&
+                    std::ranges::all_of(model.statistic_limits, is_limit, &StatisticLimit::limit),
+                "limits");
 }
 
 const Statistic& Scores::statistic(const std::string& name) const {

@@ -25,7 +25,7 @@ std::optional<FileId> identify(const std::filesystem::path& path) {
 }
 
 std::optional<FileVersion> version_of(const std::filesystem::path& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return FileVersion{{status.st_dev, status.st_ino},
                      status.st_size,
@@ -37,7 +37,7 @@ InputFile::InputFile(std::filesystem::path path)
     : ref_{std::move(path)},
       descriptor_(::open(ref_.path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {
   if (descriptor_ < 0) refuse_unreadable(ref_.path);
-  struct stat status {};
+  struct stat status{};
   if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
     ::close(descriptor_);
     if (S_ISDIR(status.st_mode)) refuse(ref_.path, "is a folder, not a file");

@@ -143,7 +143,7 @@ struct FieldWriter {
   }
 
   template <class Record, class T>
-  void operator()(const char* name, const std::vector<Record>& records, T Record::*member) {
+  void operator()(const char* name, const std::vector<Record>& records, T Record::* member) {
     std::vector<T> column;
     column.reserve(records.size());
     for (const Record& record : records) column.push_back(record.*member);
@@ -157,7 +157,7 @@ struct FieldWriter {
   /// Vectors of one length, end to end.
   template <class Record>
   void operator()(const char* name, const std::vector<Record>& records,
-                  std::vector<double> Record::*member) {
+                  std::vector<double> Record::* member) {
     std::string joined;
     for (const Record& record : records) joined += bytes_of(record.*member);
     add_tensor(name, TensorType::f64, archive.keep(std::move(joined)));
@@ -220,7 +220,7 @@ struct FieldReader {
 
   /// The first of a record's members settles how many records there are.
   template <class Record, class T>
-  void operator()(const char* name, std::vector<Record>& records, T Record::*member) {
+  void operator()(const char* name, std::vector<Record>& records, T Record::* member) {
     std::vector<T> column;
     (*this)(name, column);
     if (records.empty()) records.resize(column.size());
@@ -230,7 +230,7 @@ struct FieldReader {
 
   template <class Record>
   void operator()(const char* name, std::vector<Record>& records,
-                  std::vector<double> Record::*member) {
+                  std::vector<double> Record::* member) {
     const std::string_view bytes = take_tensor(name, TensorType::f64);
     const std::size_t each = records.empty() ? 0 : bytes.size() / records.size();
     if (each * records.size() != bytes.size() || each % sizeof(double) != 0) refuse_misfit(name);

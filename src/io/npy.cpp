@@ -9,6 +9,14 @@
 #include "io/refuse.hpp"
 
 namespace eigenwatch::io {
+
+/// One dimension of the values to copy. The strides are in values.
+struct Axis {
+  Index length = 1;
+  Index file_stride = 0;
+  Index output_stride = 0;
+};
+
 namespace {
 
 struct Half {
@@ -51,13 +59,6 @@ Stored load_value(const char* from, bool big_endian) {
   if (big_endian) std::reverse(bytes.begin(), bytes.end());
   return std::bit_cast<Stored>(bytes);
 }
-
-/// One dimension of the values to copy. The strides are in values.
-struct Axis {
-  Index length = 1;
-  Index file_stride = 0;
-  Index output_stride = 0;
-};
 
 /// Streams, rows and channels.
 std::array<Axis, 3> axes_of(const NpyHeader& header, bool transpose) {

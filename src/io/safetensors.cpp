@@ -22,7 +22,7 @@ using nlohmann::json;
 constexpr const char* format_name = "eigenwatch";
 constexpr int format_version = 1;
 constexpr Index length_bytes = sizeof(std::uint64_t);
-constexpr Index max_header_bytes = 256 << 10;
+constexpr Index max_json_bytes = 256 << 10;
 
 struct TypeInfo {
   TensorType type;
@@ -59,7 +59,7 @@ std::string read_header(const InputFile& file) {
   }
   std::uint64_t length = 0;
   std::memcpy(&length, start.data(), length_bytes);
-  if (start.back() != '{' || length > max_header_bytes) refuse(file.path(), "is not a model file");
+  if (start.back() != '{' || length > max_json_bytes) refuse(file.path(), "is not a model file");
   std::string header = file.read_up_to(length_bytes, static_cast<Index>(length));
   if (header.size() < length) refuse_damaged(file.path(), "it is cut off");
   return header;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/cancellation.hpp"
 #include "core/parallel.hpp"
 #include "core/random.hpp"
 #include "core/sample.hpp"
@@ -125,6 +126,7 @@ std::vector<IcaOutcome> iterate(Backend& backend, std::span<const IcaJob> jobs,
   const std::unique_ptr<IcaBatch> batch = backend.whiten(jobs, settings);
   // One read of the whitened rows per iteration; streams retire as they converge.
   while (batch->any_running()) {
+    throw_if_cancelled();
     batch->accumulate_contrast();
     batch->newton_step();
   }

@@ -92,11 +92,8 @@ TEST_F(CudaBackend, PassesOnASourcesErrorAndKeepsWorking) {
   source->readable_rows = 2900;
   // More often than there are lanes, so that one that was lost would show.
   for (int attempt = 0; attempt <= device->lanes(); ++attempt) {
-    EXPECT_THAT(
-        [&] {
-          every_step(*device, {&stream, 1});
-        },
-        testing::ThrowsMessage<Error>(testing::StrEq("the file shrank")));
+    EXPECT_THAT([&] { every_step(*device, {&stream, 1}); },
+                testing::ThrowsMessage<Error>(testing::StrEq("the file shrank")));
   }
   source->readable_rows = rows.rows();
   EXPECT_TRUE(agree(every_step(*device, {&stream, 1}), every_step_on_cpu({&rows, 1})));

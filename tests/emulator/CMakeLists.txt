@@ -23,6 +23,7 @@ add_library(eigenwatch_emulator OBJECT
   doubles/runtime_devices.cpp
   doubles/runtime_memory.cpp
   doubles/runtime_streams.cpp)
+set_target_properties(eigenwatch_emulator PROPERTIES UNITY_BUILD OFF)
 target_link_libraries(eigenwatch_emulator
   PUBLIC eigenwatch_internal
   PRIVATE Boost::context eigenwatch_lapack Threads::Threads ${CMAKE_DL_LIBS})

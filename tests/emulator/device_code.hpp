@@ -97,13 +97,15 @@ inline double rsqrt(double x) { return 1 / sqrt(x); }
 
 // Unlike std::min and std::max, CUDA's take mixed types and pass over a NaN.
 template <class A, class B, class Common = std::common_type_t<A, B>>
-requires std::is_arithmetic_v<Common> Common min(A a, B b) {
+  requires std::is_arithmetic_v<Common>
+Common min(A a, B b) {
   if constexpr (std::is_floating_point_v<Common>) return fmin(Common(a), Common(b));
   return Common(b) < Common(a) ? b : a;
 }
 
 template <class A, class B, class Common = std::common_type_t<A, B>>
-requires std::is_arithmetic_v<Common> Common max(A a, B b) {
+  requires std::is_arithmetic_v<Common>
+Common max(A a, B b) {
   if constexpr (std::is_floating_point_v<Common>) return fmax(Common(a), Common(b));
   return Common(a) < Common(b) ? b : a;
 }

@@ -15,7 +15,7 @@ constexpr std::size_t allocation_alignment = 256;
 struct State {
   std::map<const void*, std::unique_ptr<Allocation>> allocations;
   std::map<int, int> accesses;  // By device.
-  struct sigaction earlier_handler {};
+  struct sigaction earlier_handler{};
 };
 
 State& state();
@@ -34,7 +34,7 @@ void explain_trap(int /*signal*/, siginfo_t* trap, void* /*context*/) {
 State& state() {
   static State& instance = *[] {
     auto* const created = new State;
-    struct sigaction action {};
+    struct sigaction action{};
     action.sa_sigaction = explain_trap;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
     sigaction(SIGSEGV, &action, &created->earlier_handler);

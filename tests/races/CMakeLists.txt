@@ -7,7 +7,8 @@ endif()
 add_library(eigenwatch_uninstrumented STATIC)
 target_link_libraries(eigenwatch_uninstrumented PRIVATE eigenwatch_core)
 get_target_property(instrumented eigenwatch_core SOURCES)
-list(FILTER instrumented INCLUDE REGEX "^(engine/|backend/cpu/|core/(cancellation|stream))")
+list(FILTER instrumented INCLUDE REGEX "^(backend|core|engine)/")
+list(REMOVE_ITEM instrumented core/parallel.cpp)
 list(TRANSFORM instrumented PREPEND ${PROJECT_SOURCE_DIR}/src/)
 
 add_executable(eigenwatch_race_tests
@@ -19,11 +20,10 @@ add_executable(eigenwatch_race_tests
   plain_threads.cpp
   scheduler_test.cpp)
 target_link_libraries(eigenwatch_race_tests PRIVATE
-  eigenwatch_uninstrumented eigenwatch_testing eigenwatch_lapack fmt::fmt GTest::gtest_main)
+  eigenwatch_uninstrumented eigenwatch_internal eigenwatch_lapack fmt::fmt GTest::gmock_main)
+target_include_directories(eigenwatch_race_tests PRIVATE ..)
 # Unoptimised code compiles in half the time, and keeps every access for the sanitizer to see.
-set_source_files_properties(${instrumented} ../suite/pipeline_test.cpp ../support/on_device.cpp
-                            fake_gpus.cpp plain_threads.cpp scheduler_test.cpp
-                            PROPERTIES COMPILE_OPTIONS "-fsanitize=thread;-O0;-g1")
+target_compile_options(eigenwatch_race_tests PRIVATE -fsanitize=thread -O0 -g1)
 target_link_options(eigenwatch_race_tests PRIVATE -fsanitize=thread)
 
 # GCC 12's runtime cannot start under the wide address randomisation of recent kernels.

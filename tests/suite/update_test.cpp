@@ -158,9 +158,7 @@ TEST_P(Updates, ComponentsKeepTheirColumnsWhenEigenvaluesCross) {
   const auto draw = [](double first, double second, std::uint64_t seed) {
     const Table noise = normal(2000, 3, seed);
     return Table(2000, 3,
-                 [&](Index r, Index c) {
-                   return std::array{first, second, 0.1}[c] * noise(r, c);
-                 })
+                 [&](Index r, Index c) { return std::array{first, second, 0.1}[c] * noise(r, c); })
         .stream();
   };
   Model model = fit(draw(3, 2, 1), {.components = 2, .scale = false});

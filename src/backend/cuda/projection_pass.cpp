@@ -35,7 +35,7 @@ class PanelProjection {
     });
   }
 
-  Matrices matrices(const CentredStack& stack, const void* DeviceRule::*matrix) const {
+  Matrices matrices(const CentredStack& stack, const void* DeviceRule::* matrix) const {
     return stack.per_panel([&](const Panel& panel) { return tasks_[panel.task].rule.*matrix; });
   }
 

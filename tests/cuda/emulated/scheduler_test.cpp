@@ -163,7 +163,8 @@ TEST_F(TwoDevices, DevicesAskedForByNameFailRatherThanGiveWayToOthers) {
     const ScopedMachine fresh({.devices = 2});
     const Engine engine({.device = name});
     for (int lost = 0; lost <= spares; ++lost) {
-      EXPECT_EQ(engine.fit(fatal_once(stream))[0].status(), lost < spares ? Status::ok : Status::device_error);
+      EXPECT_EQ(engine.fit(fatal_once(stream))[0].status(),
+                lost < spares ? Status::ok : Status::device_error);
     }
     EXPECT_EQ(engine.fit(stream)[0].status(), Status::device_error);
   }
