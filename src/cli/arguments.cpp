@@ -47,7 +47,7 @@ template <class Target, class Parse>
 Setter parsed_into(Target& target, Parse parse) {
   return [&target, parse](const std::string& text) {
     const auto value = parse(text);
-    if (value) target = *value;
+    if (value) target = *value;  // NOLINT(bugprone-optional-value-conversion): some are plain.
     return value.has_value();
   };
 }

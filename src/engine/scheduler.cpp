@@ -31,7 +31,7 @@ std::vector<Index> waiting_by_size(const Call& call) {
   return positions;
 }
 
-const EngineOptions& checked(const EngineOptions& options) {
+EngineOptions checked(const EngineOptions& options) {
   if (options.threads < 0) throw std::invalid_argument("the count of threads cannot be negative");
   if (options.memory < 0) throw std::invalid_argument("the memory budget cannot be negative");
   return options;

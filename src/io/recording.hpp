@@ -86,7 +86,7 @@ Recording read_file(const std::filesystem::path& file, const ReadOptions& option
 
 /// Joins consecutive parts, which must have the same channels and times that do not overlap.
 Recording read_parts(const std::filesystem::path& folder,
-                     const std::vector<std::filesystem::path>& parts, const ReadOptions& options);
+                     const std::vector<std::filesystem::path>& paths, const ReadOptions& options);
 
 /// The same stream, read once and kept. One whose columns were chosen by number stays as it is, so
 /// that they keep those numbers.

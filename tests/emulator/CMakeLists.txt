@@ -71,8 +71,12 @@ if(NOT EIGENWATCH_SANITIZE)
   list(APPEND schedules even_eager odd_eager)
 endif()
 foreach(schedule IN LISTS schedules)
+  set(skipped Cpu.*)
+  if(NOT schedule STREQUAL late)
+    string(APPEND skipped :TwoDevices.*FailureOfAnyCall)  # Thousands of runs; once is enough.
+  endif()
   add_test(NAME emulator.${schedule}
-           COMMAND eigenwatch_emulator_tests --gtest_brief=1 --gtest_filter=-Cpu.*)
+           COMMAND eigenwatch_emulator_tests --gtest_brief=1 --gtest_filter=-${skipped})
   set(environment EIGENWATCH_EMULATOR_SCHEDULE=${schedule} EIGENWATCH_TEST_DEVICE=cuda
                   EIGENWATCH_REQUIRE_CUDA=1)
   set_tests_properties(emulator.${schedule} PROPERTIES ENVIRONMENT "${environment}")

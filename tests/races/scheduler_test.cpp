@@ -143,7 +143,7 @@ TEST(Batches, ShrinkUntilTheyFitAndStaySmall) {
 }
 
 TEST(Batches, GoToTheGpusOnceEarlierCallsWouldHaveRepaidTheirStart) {
-  const Stream stream = skewed(10);
+  Stream stream = skewed(10);
   Scheduler scheduler({});
   const auto device_for = [&](double passes) {
     return run_fleet<Index>(

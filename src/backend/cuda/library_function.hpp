@@ -5,4 +5,5 @@
 /// Declares `member`, which points to a function of cuBLAS or cuSOLVER with the type that its
 /// header gives it, and is looked up as it is initialised.
 #define EW_LIBRARY_FUNCTION(library, member, name) \
-  decltype(&(name)) member = reinterpret_cast<decltype(&(name))>(library_symbol(library, #name))
+  decltype(&(name)) const member =                 \
+      reinterpret_cast<decltype(&(name))>(library_symbol(library, #name))

@@ -41,7 +41,7 @@ using Mover = std::function<void(Index part, RowRange items, std::byte* pinned)>
 
 template <class T>
 void pack_items(const T* array, RowRange items, std::byte* pinned) {
-  std::memcpy(pinned, array + items.first, items.count * sizeof(T));
+  std::memcpy(pinned, static_cast<const void*>(array + items.first), items.count * sizeof(T));
 }
 
 inline void unpack_items(const std::byte* pinned, RowRange items, Index item_bytes, void* array) {

@@ -82,7 +82,7 @@ std::optional<Ledger> Ledger::read_from(const Model& model) {
   try {
     auto ledger = nlohmann::json::parse(text->second).get<Ledger>();
     if (std::ranges::all_of(ledger.passages, is_sound)) return ledger;
-  } catch (const nlohmann::json::exception&) {  // Refused below, like any other fault in it.
+  } catch (const nlohmann::json::exception&) {  // NOLINT(bugprone-empty-catch): refused below.
   }
   throw Error(Status::bad_input,
               "its model's record of inputs is unreadable; fit it again with --overwrite");

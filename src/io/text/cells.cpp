@@ -72,9 +72,10 @@ std::optional<double> parse_number(std::string_view cell, char decimal) {
     if (cell.starts_with('-')) return std::nullopt;
   }
   double value = 0;
-  const char* const end = cell.data() + cell.size();
+  const char* const end = std::to_address(cell.end());
   const fast_float::parse_options format(fast_float::chars_format::general, decimal);
-  const auto [stop, error] = fast_float::from_chars_advanced(cell.data(), end, value, format);
+  const auto [stop, error] =
+      fast_float::from_chars_advanced(std::to_address(cell.begin()), end, value, format);
   if (error != std::errc() || stop != end) return std::nullopt;
   return negative ? -value : value;
 }

@@ -48,11 +48,12 @@ struct LibraryHandle {
 template <class T>
 void require_on_device(int device, const T* values, std::int64_t count, const char* name) {
   if (count == 0) return;
-  const Allocation* const allocation = find_allocation(values);
+  const auto* const start = static_cast<const void*>(values);
+  const Allocation* const allocation = find_allocation(start);
   if (allocation == nullptr || !allocation->on_device() || allocation->device != device) {
     fault("%s is not in the memory of device %d", name, device);
   }
-  if (!allocation->holds(values, count * sizeof(T))) {
+  if (!allocation->holds(start, count * sizeof(T))) {
     fault("out of bounds: %s runs past the end of its allocation", name);
   }
 }
