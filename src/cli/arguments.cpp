@@ -213,7 +213,8 @@ void add_learning(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Learning");
   add_word(app, "--method", "The decomposition", options.method);
   auto* const components =
-      add(app, "--components", "N|mean", "Keep N, or those above the mean eigenvalue [mean]",
+      add(app, "--components", "N|mean",
+          "Let N lead, or those above the mean eigenvalue; ICA separates N, or else all [mean]",
           "a whole number from 1, or mean", [&options](const std::string& value) {
             return value == "mean" || number_into(options.components, Index{1})(value);
           });

@@ -1,5 +1,7 @@
 #include "cli/fit_job.hpp"
 
+#include <fmt/core.h>
+
 #include "cli/model_folder.hpp"
 #include "io/model_bytes.hpp"
 
@@ -17,6 +19,7 @@ void FitJob::plan(const Settings& settings, const std::filesystem::path& model_f
   if (settings.update) {
     plan_update(settings);
   } else if (!model || model->options != settings.fit || !provenance_->matches(*model, *found)) {
+    if (model) allow_refit(model_file);
     read(settings.reading);
     // Fitting and marking a short stream would open its file some twenty times.
     constexpr Index short_bytes = 1 << 20;
@@ -26,6 +29,17 @@ void FitJob::plan(const Settings& settings, const std::filesystem::path& model_f
   }
   if (task == Task::nothing) describe_model();
   if (task != Task::update) model.reset();
+}
+
+void FitJob::allow_refit(const std::filesystem::path& model_file) {
+  if (!Provenance::is_in(*model)) {
+    throw Error(
+        Status::bad_input,
+        fmt::format("{} has been updated, or was not made by this command, so a fresh fit would "
+                    "lose what it has learnt; pass --update to add to it, or --overwrite",
+                    model_file.native()));
+  }
+  notes.emplace_back("its input or options have changed, so it is fitted afresh");
 }
 
 void FitJob::plan_update(const Settings& settings) {
@@ -68,6 +82,12 @@ void FitJob::take(Result<Update> updated) {
   outcome.movement = update.movement;
   for (const RowRange range : update.left_out) outcome.left_out += range.count;
   new_rows_->leave_out(update.left_out);
+  Provenance::erase_from(*model);
+  if (outcome.left_out == 0) return;
+  notes.push_back(
+      fmt::format("left out {} of {} new rows as sustained or gross alarms; if they are healthy, "
+                  "pass --accept-alarms",
+                  outcome.left_out, outcome.new_rows));
 }
 
 std::string FitJob::finish() {

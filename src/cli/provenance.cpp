@@ -58,6 +58,10 @@ void Provenance::write_to(Model& model) const {
   model.annotations[annotation] = fmt::to_string(digest_);
 }
 
+void Provenance::erase_from(Model& model) { model.annotations.erase(annotation); }
+
+bool Provenance::is_in(const Model& model) { return model.annotations.contains(annotation); }
+
 bool Provenance::matches(const Model& model, const io::FileVersion& version) const {
   const auto stored = model.annotations.find(annotation);
   return stored != model.annotations.end() && stored->second == fmt::to_string(digest_) &&

@@ -11,6 +11,9 @@ class Provenance {
   Provenance(const Input& input, const io::ReadOptions& options);
 
   void write_to(Model& model) const;
+  /// After an update, no one input stands behind a model.
+  static void erase_from(Model& model);
+  static bool is_in(const Model& model);
   /// Whether the model, whose file has this version, was fitted from just this.
   bool matches(const Model& model, const io::FileVersion& version) const;
 

@@ -48,8 +48,7 @@ void add_separation(const Model& model, Json& object) {
 
 std::string which_identifiable(const Ica& ica) {
   if (ica.n_identifiable() == ica.n_components) return "all";
-  if (ica.n_identifiable() == 0)
-    return "none: all are too close to Gaussian, and depend on the seed";
+  if (ica.n_identifiable() == 0) return "none; all depend on the seed";
   std::vector<Index> numbers = ica.identified;
   for (Index& number : numbers) ++number;  // As transform's columns count them.
   return fmt::format("{}; the others depend on the seed", fmt::join(numbers, ", "));

@@ -3,14 +3,20 @@
 namespace eigenwatch {
 
 void Moments::merge(const Moments& other) {
-  if (other.count == 0) return;
-  if (count == 0) {
-    *this = other;
+  merge_weighted(static_cast<double>(count), other, static_cast<double>(other.count));
+  count += other.count;
+}
+
+void Moments::merge_weighted(double own_weight, const Moments& other, double other_weight) {
+  if (other_weight == 0) return;
+  if (own_weight == 0) {
+    mean = other.mean;
+    scatter = other.scatter;
     return;
   }
   const Index d = channels();
-  const double share = static_cast<double>(other.count) / static_cast<double>(count + other.count);
-  const double weight = share * static_cast<double>(count);
+  const double share = other_weight / (own_weight + other_weight);
+  const double weight = share * own_weight;
   for (Index i = 0; i < d; ++i) {
     const double step = other.mean[i] - mean[i];
     for (Index j = 0; j < d; ++j) {
@@ -18,7 +24,6 @@ void Moments::merge(const Moments& other) {
     }
   }
   for (Index i = 0; i < d; ++i) mean[i] += (other.mean[i] - mean[i]) * share;
-  count += other.count;
 }
 
 Moments merged(std::span<const Moments> parts) {

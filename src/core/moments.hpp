@@ -21,6 +21,8 @@ struct Moments {
   Index channels() const { return static_cast<Index>(mean.size()); }
   /// Adds rows that these moments have not seen. A constant channel stays exactly constant.
   void merge(const Moments& other);
+  /// The same for rows of these total weights, in place of the counts, which it leaves alone.
+  void merge_weighted(double own_weight, const Moments& other, double other_weight);
 };
 
 /// Of at least one part.

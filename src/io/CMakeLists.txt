@@ -22,6 +22,7 @@ add_library(eigenwatch_io OBJECT
   text/reader.cpp
   text/row_index.cpp
   text/sample.cpp
+  text/settled_size.cpp
   text/survey.cpp
   text/table.cpp)
 target_include_directories(eigenwatch_io SYSTEM PRIVATE ${EIGENWATCH_XXHASH_INCLUDE})

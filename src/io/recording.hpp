@@ -52,7 +52,7 @@ struct ReadOptions {
   Index memory = Index{1} << 30;
   /// A model's channels. Where the file has them all, they are the sensors.
   const ChannelNames* wanted = nullptr;
-  /// Text may be half written, so a last line without its line end is left for later. Rows are
+  /// Text may be half written, so a last line that looks cut off is left for later. Rows are
   /// parsed only when they are read.
   bool growing = false;
   /// With `growing`: the rows before this place are counted, but cannot be read.

@@ -90,10 +90,10 @@ std::vector<std::string> notes_on(const Ica& ica, const IcaOptions& options) {
   }
   if (!ica.converged) {
     notes.push_back(
-        fmt::format("FastICA had not converged after {} iterations; the last change was {:.1e}",
-                    ica.iterations, ica.change));
-  }
-  if (ica.n_identifiable() < ica.n_components) {
+        fmt::format("FastICA had not converged after {} iterations, with {} of {} components "
+                    "identified; allow it more",
+                    ica.iterations, ica.n_identifiable(), ica.n_components));
+  } else if (ica.n_identifiable() < ica.n_components) {
     notes.push_back(
         fmt::format("{} of {} components are identifiable; the others are too close to Gaussian, "
                     "and depend on the seed",

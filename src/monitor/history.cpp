@@ -23,19 +23,26 @@ HistoryBlock block_of(const Moments& moments) {
   return block;
 }
 
-/// Moments count whole rows, so a weight is rounded and its scatter scaled to match.
-Moments moments_of(const HistoryBlock& block) {
+/// Without a count.
+Moments unpacked(const HistoryBlock& block) {
   const Index d = std::ssize(block.mean);
   Moments moments(d);
-  moments.count = std::llround(block.weight);
-  if (moments.count == 0) return moments;
   moments.mean = block.mean;
-  const double scale = static_cast<double>(moments.count) / block.weight;
   auto value = block.scatter.begin();
   for (Index i = 0; i < d; ++i) {
     for (Index j = i; j < d; ++j)
-      moments.scatter[i * d + j] = moments.scatter[j * d + i] = scale * *value++;
+      moments.scatter[i * d + j] = moments.scatter[j * d + i] = *value++;
   }
+  return moments;
+}
+
+/// Moments count whole rows, so a weight is rounded and its scatter scaled to match.
+Moments moments_of(const HistoryBlock& block) {
+  if (block.weight < 0.5) return Moments(std::ssize(block.mean));
+  Moments moments = unpacked(block);
+  moments.count = std::llround(block.weight);
+  const double scale = static_cast<double>(moments.count) / block.weight;
+  for (double& value : moments.scatter) value *= scale;
   if (!std::ranges::all_of(moments.scatter, is_finite<double>)) {
     throw Error(Status::numerical_error,
                 "the squares of the values do not fit in float64; change their units, or mark such "
@@ -50,11 +57,13 @@ void merge_lightest_neighbours(std::vector<HistoryBlock>& blocks) {
   for (auto first = blocks.begin(); first + 1 != blocks.end(); ++first) {
     if (pair_weight(first) < pair_weight(lightest)) lightest = first;
   }
-  Moments both = moments_of(lightest[0]);
-  both.merge(moments_of(lightest[1]));
-  const Index sample_rows = lightest[0].sample_rows + lightest[1].sample_rows;
-  lightest[0] = block_of(both);
-  lightest[0].sample_rows = sample_rows;
+  const HistoryBlock &older = lightest[0], &newer = lightest[1];
+  Moments moments = unpacked(older);
+  moments.merge_weighted(older.weight, unpacked(newer), newer.weight);
+  HistoryBlock both = block_of(moments);
+  both.weight = older.weight + newer.weight;
+  both.sample_rows = older.sample_rows + newer.sample_rows;
+  *lightest = std::move(both);
   blocks.erase(lightest + 1);
 }
 

@@ -11,7 +11,8 @@ namespace {
 
 /// Page's test on one stream's alarms under one rule. The evidence is the log-likelihood ratio of
 /// "damaged" to "healthy", held between 0 and `certain`. A stretch runs from its last 0 to its last
-/// `certain`.
+/// `certain`. A burst of gross rows is a stretch too, however short: it would blunt the model for
+/// good.
 class Watch {
  public:
   /// `healthy` is the share of healthy rows that may alarm.
@@ -42,9 +43,17 @@ class Watch {
       ++seen_;
       const double score = statistics_[score_statistic][r];
       if (std::isnan(score)) continue;
-      evidence_ = std::clamp(evidence_ + evidence_of(score), 0.0, certain);
+      evidence_ += score > rule_.limit ? per_alarm_ : per_quiet_row_;
+      evidence_ = std::clamp(evidence_, 0.0, certain);
       if (evidence_ == certain) end_ = seen_;
       if (evidence_ == 0) close_stretch();
+
+      const double excess = is_fixed(top_channel_[r]) ? INFINITY : score / rule_.limit;
+      if (excess > gross) {
+        burst_excess_ += excess;
+      } else {
+        close_burst(seen_ - 1, harmful);
+      }
     }
   }
 
@@ -52,20 +61,31 @@ class Watch {
     return seen_ < streams[stream_].rows();
   }
 
-  /// Rows cannot be unlearnt, so less evidence will do for a stretch that may go on tomorrow.
+  /// Rows cannot be unlearnt, so less evidence will do for a stretch that may go on tomorrow; less
+  /// still where an update is too short to gather it.
   void finish() {
-    if (evidence_ > suspicious) end_ = seen_;
+    if (evidence_ > std::clamp(1.5 * static_cast<double>(seen_), 7.0, suspicious)) end_ = seen_;
     close_stretch();
+    close_burst(seen_, harmful / 2);
     stretches_.insert(stretches_.end(), found_.begin(), found_.end());
   }
 
  private:
   static constexpr double certain = 60;     // At a rate of 1%, 23 alarms in a row.
   static constexpr double suspicious = 25;  // Or 10.
-  /// A few rows far beyond the limit would blunt the model for good, so they count for more.
-  double evidence_of(double score) const {
-    if (score > 4 * rule_.limit) return certain / 8 * std::log2(score / rule_.limit);
-    return score > rule_.limit ? per_alarm_ : per_quiet_row_;
+  static constexpr double gross = 4;        // Times the limit.
+  static constexpr double harmful = 16;     // The same, summed over a burst.
+
+  /// The score only stands in for the infinite distance of a constant channel that has moved.
+  bool is_fixed(std::int32_t channel) const {
+    return channel != no_channel &&
+           std::ranges::count(rule_.fixed, channel, &FixedChannel::channel) > 0;
+  }
+
+  void close_burst(Index end, double least_excess) {
+    if (burst_excess_ >= least_excess) found_.push_back({burst_first_, end - burst_first_});
+    burst_first_ = seen_;
+    burst_excess_ = 0;
   }
 
   void close_stretch() {
@@ -85,6 +105,8 @@ class Watch {
   Index seen_ = 0;
   Index first_ = 0;
   Index end_ = 0;
+  Index burst_first_ = 0;
+  double burst_excess_ = 0;
   std::vector<RowRange> found_;
 };
 

@@ -237,3 +237,41 @@ def test_the_stored_options_rule(run):
     [model] = shown(run)
     assert (model["method"], model["channels"]) == ("ica", ["1", "2", "3"])
     assert_learnt(run, VALUES[:2000, 1:4])
+
+
+def test_resume_never_replaces_an_updated_model(run):
+    save("log.csv", 0, 1000)
+    run("fit pier=log.csv -o models")
+    save("log.csv", 0, 2000, np.r_[VALUES[:1000], VALUES[1000:] + [0, 0, 8, 0, 0]])
+    assert "--accept-alarms" in run("fit pier=log.csv -o models --update").stderr
+    before = contents("models")
+    assert "has been updated" in run("fit pier=log.csv -o models --resume", status=1).stderr
+    assert contents("models") == before
+
+
+@pytest.mark.parametrize("overlap", [1, 10])
+def test_dates_settle_a_short_overlap_of_rows_that_recur(run, overlap):
+    coarse = (VALUES / np.arange(1, 6)).round()
+    save("export.csv", 0, 1000, coarse, dated=True)
+    run("fit pier=export.csv -o models")
+    save("export.csv", 1000 - overlap, 1500, coarse, dated=True)
+    assert update(run, "export.csv", "--accept-alarms") == 500
+
+
+def test_a_growing_file_may_put_its_clock_back(run):
+    dates = DATES[:1000] + DATES[940:]
+    for end in [1000, 1030, 1500]:
+        save_csv("log.csv", VALUES[:end], ["time", *NAMES], dates[:end])
+        update(run, "log.csv")
+    assert_learnt(run, VALUES[:1500])
+
+
+def test_exports_without_a_last_line_end_give_every_row(run):
+    for part in range(3):
+        Path("pier").mkdir(exist_ok=True)
+        rows = VALUES[1000 * part : 1000 * part + 1000]
+        lines = [",".join(f"{value:.4f}" for value in row) for row in rows]
+        Path(f"pier/{part}.csv").write_text("\n".join([",".join(NAMES), *lines]))
+        assert update(run, "pier") == 1000
+    assert update(run, "pier") == 0
+    assert_learnt(run, VALUES.round(4))

@@ -113,6 +113,36 @@ TEST_P(Updates, AShortGrossFaultAndASpikeAreLeftOut) {
   EXPECT_NEAR(next.model.pca.scale[2], 1, 0.05);
 }
 
+TEST_P(Updates, ASpikeCostsOnlyItsOwnRow) {
+  Table data = normal(3000, 4, 8);
+  for (Index r = 0; r < data.rows; ++r) data(r, 3) = 14.62;
+  data(2100, 0) = data(2400, 1) = data(2990, 0) = -999;
+  data(2700, 3) = 15;
+  const Update next = update(fit(data.slice(0, 2000).stream()), data.slice(2000, 1000).stream());
+  EXPECT_EQ(next.rows_learnt, 996);
+  EXPECT_EQ(next.model.pca.constant_channels.size(), 1);
+  EXPECT_EQ(update(next.model, data.slice(0, 30).stream()).rows_learnt, 30);
+}
+
+TEST_P(Updates, RowByRowTheyLearnLittleOfAFault) {
+  const Stream stream = biased(normal(1030, 4, 9), 1000, [](Index) { return 5.5; }).stream();
+  Model model = fit(stream.slice({0, 1000}));
+  for (Index row = 1000; row < 1030; ++row) model = update(model, stream.slice({row, 1})).model;
+  EXPECT_LE(model.pca.rows, 1003);
+}
+
+TEST_P(Updates, WeightsDecayExactlyOverManySmallSteps) {
+  const Stream stream = normal(560, 3, 10).stream();
+  Model model = fit(stream.slice({0, 500}));
+  double weight = 500;
+  for (Index row = 500; row < 560; ++row) {
+    model = update(model, stream.slice({row, 1}), {.half_life = 200, .accept_alarms = true}).model;
+    weight = weight * std::exp2(-1.0 / 200) + 1;
+  }
+  for (const HistoryBlock& block : model.history.blocks) weight -= block.weight;
+  EXPECT_NEAR(weight, 0, 1e-9);
+}
+
 TEST_P(Updates, AHalfLifeWeighsTheOldRowsDown) {
   const Table data = biased(normal(4000, 3, 2), 2000, [](Index) { return 0.6; });
   const Model model = fit(data.slice(0, 2000).stream());

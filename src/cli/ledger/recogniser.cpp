@@ -96,6 +96,17 @@ void Recogniser::scan(const Stream& rows, Index first_row) {
   for (const std::vector<Hit>& of_block : hits) {
     for (const auto& [mark, row] : of_block) follow(mark, first_row + row, mark.window.count > 1);
   }
+  if (first_row == 0 && !single_rows) look_for_dated_ends(rows);
+}
+
+void Recogniser::look_for_dated_ends(const Stream& rows) {
+  const RowRange head{0, std::min(window_rows, rows.rows())};
+  for (const auto& [mark, row] : find_hits(index_.marks(), rows, head, true)) {
+    const std::string& date = index_.passage(mark.passage).last_date;
+    if (date.empty() || date != date_at(file_.times, row)) continue;
+    const bool shares_date = row + 1 < file_.stream.rows() && date == date_at(file_.times, row + 1);
+    if (!shares_date) follow(mark, row, false);
+  }
 }
 
 std::vector<RowRange> Recogniser::unknown_in(RowRange range) const {

@@ -65,6 +65,9 @@ class Recogniser {
   std::optional<Index> first_unsettled(RowRange range) const;
 
  private:
+  /// A short overlap at the head of the file: a row that may recur by chance is settled by its
+  /// date.
+  void look_for_dated_ends(const Stream& rows);
   std::vector<Hash> try_hashing(RowRange range) const;
   bool fits(Placement placement) const;
   /// The window at `row` has the hash of this mark; `telling` if chance cannot explain that.

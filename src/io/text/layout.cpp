@@ -80,8 +80,10 @@ class LayoutFinder {
 
   [[noreturn]] void refuse_without_numbers() const {
     const Line& last = sample_.tail().front();
-    refuse(file_, "has no rows of numbers; line {}, for one, reads {}", last.number,
-           cited(last.text));
+    refuse(file_,
+           "has no rows of numbers; line {}, for one, reads {}; numbers must be saved without "
+           "units or thousands separators",
+           last.number, cited(last.text));
   }
 
   /// How the line's cells compare with those of the usual row.

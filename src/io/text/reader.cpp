@@ -5,6 +5,7 @@
 #include "io/refuse.hpp"
 #include "io/stamps.hpp"
 #include "io/text/dialect.hpp"
+#include "io/text/settled_size.hpp"
 #include "io/text/survey.hpp"
 #include "io/text/table.hpp"
 
@@ -12,17 +13,6 @@ namespace eigenwatch::io {
 namespace {
 
 using SharedFile = std::shared_ptr<const TextFile>;
-
-/// The bytes up to the last line end.
-Index size_of_whole_lines(const InputFile& file) {
-  constexpr Index step = 4096;
-  for (Index end = file.size(); end > 0; end -= step) {
-    const Index first = std::max<Index>(end - step, 0);
-    const std::size_t found = file.read_up_to(first, end - first).find_last_of("\r\n");
-    if (found != std::string::npos) return first + static_cast<Index>(found) + 1;
-  }
-  return 0;
-}
 
 SharedFile open_text(const InputFile& file, const ReadOptions& options) {
   const std::filesystem::path& path = file.path();
@@ -111,7 +101,7 @@ Recording read_transposed(const SharedFile& file, const ReadOptions& options) {
 Recording read_text(const std::filesystem::path& path, const ReadOptions& options) {
   const InputFile whole(path);
   FileRef settled = whole.ref();
-  if (options.growing && !options.transpose) settled.size = size_of_whole_lines(whole);
+  if (options.growing && !options.transpose) settled.size = settled_size(whole);
   const bool holds_back = settled.size < whole.size();
   const SharedFile file =
       holds_back ? open_text(InputFile(settled), options) : open_text(whole, options);
@@ -124,8 +114,9 @@ Recording read_text(const std::filesystem::path& path, const ReadOptions& option
                                           counted(file->index.empty_rows(), "line")));
   }
   if (holds_back) {
-    recording.notes.emplace_back(
-        "a last line without its line end may be half written, so it waits for a later update");
+    recording.notes.push_back(
+        fmt::format("the last line of {} looks half written, so it waits for a later update",
+                    path.filename().native()));
   }
   return recording;
 }
