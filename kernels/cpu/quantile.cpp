@@ -58,7 +58,10 @@ class Candidates {
     Index kept = 0;
     for (Index i = 0; i < count; i += lanes<T>) {
       const auto v = hn::Load(tag, values + i);
-      kept += hn::CompressStore(v, test(v), tag, values + kept);
+      const auto passes = test(v);
+      // In a register: compressing straight to memory is microcoded on Zen 4.
+      hn::StoreU(hn::Compress(v, passes), tag, values + kept);
+      kept += hn::CountTrue(tag, passes);
     }
     count_ = kept;
     seal();
