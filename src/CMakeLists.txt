@@ -67,6 +67,9 @@ endforeach()
 # vectors, which SVE's sizeless types do not allow.
 set_source_files_properties(${simd_kernels} PROPERTIES
   COMPILE_DEFINITIONS "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL|HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128)")
-# Without this, GCC copies Highway 1.0's compression table to the stack for every vector.
-set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cpu/quantile.cpp PROPERTIES
-  COMPILE_OPTIONS -fmerge-all-constants)
+# Without this, GCC copies Highway 1.0's compression table to the stack for every vector. With it,
+# ASan would mark the one shared table as out of scope whenever any thread has done with it.
+if(NOT EIGENWATCH_SANITIZE)
+  set_source_files_properties(${PROJECT_SOURCE_DIR}/kernels/cpu/quantile.cpp PROPERTIES
+    COMPILE_OPTIONS -fmerge-all-constants)
+endif()

@@ -66,18 +66,20 @@ target_link_libraries(eigenwatch_emulator_tests PRIVATE
                       eigenwatch_suite eigenwatch_cuda_tests eigenwatch_core
                       eigenwatch_cuda_emulated eigenwatch_emulator eigenwatch_testing)
 
+function(add_emulator_test name schedule filter)
+  add_test(NAME emulator.${name}
+           COMMAND eigenwatch_emulator_tests --gtest_brief=1 --gtest_filter=${filter})
+  set(environment EIGENWATCH_EMULATOR_SCHEDULE=${schedule} EIGENWATCH_TEST_DEVICE=cuda
+                  EIGENWATCH_REQUIRE_CUDA=1)
+  set_tests_properties(emulator.${name} PROPERTIES ENVIRONMENT "${environment}")
+endfunction()
+
 set(schedules late)
 if(NOT EIGENWATCH_SANITIZE)
   list(APPEND schedules even_eager odd_eager)
 endif()
+set(fault_sweeps TwoDevices.*FailureOfAnyCall)  # Thousands of runs: one schedule is enough.
+add_emulator_test(faults late ${fault_sweeps})
 foreach(schedule IN LISTS schedules)
-  set(skipped Cpu.*)
-  if(NOT schedule STREQUAL late)
-    string(APPEND skipped :TwoDevices.*FailureOfAnyCall)  # Thousands of runs; once is enough.
-  endif()
-  add_test(NAME emulator.${schedule}
-           COMMAND eigenwatch_emulator_tests --gtest_brief=1 --gtest_filter=-${skipped})
-  set(environment EIGENWATCH_EMULATOR_SCHEDULE=${schedule} EIGENWATCH_TEST_DEVICE=cuda
-                  EIGENWATCH_REQUIRE_CUDA=1)
-  set_tests_properties(emulator.${schedule} PROPERTIES ENVIRONMENT "${environment}")
+  add_emulator_test(${schedule} ${schedule} -Cpu.*:${fault_sweeps})
 endforeach()
