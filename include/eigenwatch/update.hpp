@@ -11,7 +11,7 @@ namespace eigenwatch {
 struct UpdateOptions {
   /// In rows. Learning n new ones first weighs all the earlier ones by 2^(-n / half_life).
   std::optional<double> half_life = {};
-  /// Learns sustained alarms too, as after a repair. By default they are left out.
+  /// Learns sustained and gross alarms too, as after a repair. By default they are left out.
   bool accept_alarms = false;
 };
 
@@ -27,7 +27,7 @@ struct Movement {
 struct Update {
   Model model;
   Index rows_learnt = 0;           ///< New rows without gaps.
-  std::vector<RowRange> left_out;  ///< The sustained alarms among the new rows.
+  std::vector<RowRange> left_out;  ///< The sustained and gross alarms among the new rows.
   Movement movement;
 };
 

@@ -137,7 +137,7 @@ void add_retraining(CLI::App& app, Settings& settings) {
       "a number of rows", number_into(settings.updating.half_life, 0.0))
       ->needs(update);
   app.add_flag("--accept-alarms", settings.updating.accept_alarms,
-               "Learn sustained alarms too, also those left out before")
+               "Learn sustained and gross alarms too, also those left out before")
       ->needs(update);
 }
 

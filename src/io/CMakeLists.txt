@@ -19,10 +19,10 @@ add_library(eigenwatch_io OBJECT
   text/cells.cpp
   text/dialect.cpp
   text/layout.cpp
+  text/open_line.cpp
   text/reader.cpp
   text/row_index.cpp
   text/sample.cpp
-  text/settled_size.cpp
   text/survey.cpp
   text/table.cpp)
 target_include_directories(eigenwatch_io SYSTEM PRIVATE ${EIGENWATCH_XXHASH_INCLUDE})

@@ -275,3 +275,18 @@ def test_exports_without_a_last_line_end_give_every_row(run):
         assert update(run, "pier") == 1000
     assert update(run, "pier") == 0
     assert_learnt(run, VALUES.round(4))
+
+
+@pytest.mark.parametrize("end", ["", ";"])
+def test_a_short_export_is_judged_in_its_own_dialect(run, end):
+    def export(rows, cut=0):
+        lines = [";".join(f"{value:.4f}" for value in row) + end for row in rows]
+        text = "\n".join([";".join(NAMES) + end, *lines]).replace(".", ",")
+        Path("export.csv").write_text(text[: len(text) - cut])
+        return update(run, "export.csv")
+
+    assert export(VALUES[:1000]) == 1000
+    assert export(VALUES[1000:1004]) == 4
+    assert export(VALUES[1004:1024], cut=3) == 19
+    assert export(VALUES[1004:1024]) == 1
+    assert_learnt(run, VALUES[:1024].round(4))

@@ -73,14 +73,10 @@ class Sifter {
       recogniser.scan(rows, unknown.first);
       refuse_unsettled(path, recogniser, unknown);
       for (const RowRange fresh : recogniser.unknown_in(unknown)) {
-        const Stream piece = rows.slice({fresh.first - unknown.first, fresh.count});
-        Passage passage = describe_passage(piece, fresh.first, file->parts[0], file->times);
-        // Rows that follow known ones in their file are new, even if the clock has been put back.
         const bool appended =
             fresh.first > 0 && recogniser.unknown_in({fresh.first - 1, 1}).empty();
-        if (!appended) refuse_overlap(path, passage);
-        found_.pieces.push_back({std::ssize(found_.ledger.passages), 0, piece, fresh.first > 0});
-        found_.ledger.passages.push_back(std::move(passage));
+        add_passage(path, *file, rows.slice({fresh.first - unknown.first, fresh.count}),
+                    fresh.first, appended);
       }
     }
     if (take_left_out_) {
@@ -167,6 +163,15 @@ class Sifter {
                  io::cited(fresh.first_date), io::cited(fresh.last_date), io::cited(old.first_date),
                  io::cited(old.last_date), way_out);
     }
+  }
+
+  /// Rows that are `appended` to known ones are new, even if the clock has been put back.
+  void add_passage(const Path& path, const io::Recording& file, const Stream& rows, Index first,
+                   bool appended) {
+    Passage passage = describe_passage(rows, first, file.parts[0], file.times);
+    if (!appended) refuse_overlap(path, passage);
+    found_.pieces.push_back({std::ssize(found_.ledger.passages), 0, rows, first > 0});
+    found_.ledger.passages.push_back(std::move(passage));
   }
 
   /// Takes those of a passage's left-out rows that are among the chosen ones.

@@ -5,7 +5,7 @@
 #include "io/refuse.hpp"
 #include "io/stamps.hpp"
 #include "io/text/dialect.hpp"
-#include "io/text/settled_size.hpp"
+#include "io/text/open_line.hpp"
 #include "io/text/survey.hpp"
 #include "io/text/table.hpp"
 
@@ -13,6 +13,39 @@ namespace eigenwatch::io {
 namespace {
 
 using SharedFile = std::shared_ptr<const TextFile>;
+
+/// The bytes up to the last line end.
+Index size_of_whole_lines(const InputFile& file) {
+  constexpr Index step = 4096;
+  for (Index end = file.size(); end > 0; end -= step) {
+    const Index first = std::max<Index>(end - step, 0);
+    const std::size_t found = file.read_up_to(first, end - first).find_last_of("\r\n");
+    if (found != std::string::npos) return first + static_cast<Index>(found) + 1;
+  }
+  return 0;
+}
+
+/// Whether the line after the `settled` bytes looks complete. The rows above it are read afresh,
+/// since they may lie before a bookmark.
+bool ends_in_a_whole_row(const InputFile& input, Index settled, const TextFile& file) {
+  const Index bytes = input.size() - settled;
+  if (bytes > max_line_bytes) return false;
+  const std::string line = input.read_up_to(settled, bytes);
+  // A line that reaches a trailing separator has all its values.
+  if (std::ssize(split(line, file.reader.dialect())) > file.columns.count()) return true;
+
+  const Layout& layout = file.index.layout();
+  const Index first = std::max(layout.offset, settled - 2 * compared_rows * (bytes + 16));
+  const std::string text = input.read_up_to(first, settled - first);
+  LineCursor cursor(text);
+  if (first > layout.offset) cursor.next();  // A fragment.
+  std::vector<std::string> rows;
+  while (!cursor.done()) {
+    if (const Line row = cursor.next(); layout.is_row(row.text)) rows.emplace_back(row.text);
+  }
+  const auto above = std::span(rows).last(std::min(std::ssize(rows), compared_rows));
+  return judge_open_line(line, above, file.reader) == OpenLine::whole;
+}
 
 SharedFile open_text(const InputFile& file, const ReadOptions& options) {
   const std::filesystem::path& path = file.path();
@@ -101,10 +134,10 @@ Recording read_transposed(const SharedFile& file, const ReadOptions& options) {
 Recording read_text(const std::filesystem::path& path, const ReadOptions& options) {
   const InputFile whole(path);
   FileRef settled = whole.ref();
-  if (options.growing && !options.transpose) settled.size = settled_size(whole);
-  const bool holds_back = settled.size < whole.size();
-  const SharedFile file =
-      holds_back ? open_text(InputFile(settled), options) : open_text(whole, options);
+  if (options.growing && !options.transpose) settled.size = size_of_whole_lines(whole);
+  SharedFile file = settled.size < whole.size() ? open_text(InputFile(settled), options) : nullptr;
+  const bool holds_back = file && !ends_in_a_whole_row(whole, settled.size, *file);
+  if (!holds_back) file = open_text(whole, options);
   Recording recording =
       options.transpose ? read_transposed(file, options) : read_upright(file, options);
   const std::vector<std::string>& layout_notes = file->index.layout().notes;

@@ -1,9 +1,9 @@
 #include "io/text/table.hpp"
 
 #include <cmath>
-#include <set>
 
 #include "io/refuse.hpp"
+#include "io/text/open_line.hpp"
 
 namespace eigenwatch::io {
 namespace {
@@ -13,11 +13,6 @@ std::string as_argument(std::string_view text) {
   const bool plain = std::all_of(text.begin(), text.end(),
                                  [](char c) { return is_letter(c) || is_digit(c) || c == '-'; });
   return plain && text.size() < 60 ? std::string(text) : cited(text);
-}
-
-/// The characters after the decimal mark, exponent included.
-std::size_t fraction_length(std::string_view cell, char decimal) {
-  return cell.size() - std::min(cell.rfind(decimal), cell.size());
 }
 
 }  // namespace
@@ -121,7 +116,6 @@ void TextSource::refuse_width(const Line& line) const {
 
 /// The two faults that leave a last row of the right width: it is a total, or it stops mid-number.
 void TextSource::check_last_row() const {
-  constexpr Index compared_rows = 8;
   const Index count = std::min(rows() - file_->index.first_row(), compared_rows + 1);
   std::vector<std::string> texts(count);
   Line last;
@@ -143,14 +137,8 @@ void TextSource::check_last_row() const {
   const Index column = std::ssize(cells) - 1;
   if (last.ended || column >= std::ssize(places_) || places_[column] < 0) return;
 
-  std::set<std::size_t> lengths_above;
-  for (Index row = 0; row < count - 1; ++row) {
-    lengths_above.insert(fraction_length(split(texts[row], dialect).back(), dialect.decimal));
-  }
-  const bool shorter = count > compared_rows && lengths_above.size() == 1 &&
-                       fraction_length(cells.back(), dialect.decimal) < *lengths_above.begin() &&
-                       file_->reader.kind_of(cells.back()) == CellKind::number;
-  if (cells.back().empty() || shorter) {
+  const auto above = std::span(texts).first(count - 1);
+  if (judge_open_line(texts.back(), above, file_->reader) == OpenLine::cut) {
     refuse(file_->index.path(),
            "line {}, {}: the file stops at {}, so it looks cut off; remove the line, or add a "
            "line end if it is whole",
