@@ -41,6 +41,7 @@ add_library(eigenwatch_core OBJECT
   monitor/apply.cpp
   monitor/assemble.cpp
   monitor/cross_fit.cpp
+  monitor/deviations.cpp
   monitor/fit.cpp
   monitor/history.cpp
   monitor/ica_charts.cpp

@@ -70,6 +70,10 @@ class Engine {
   Results<Matrix> transform(const Model& model, const Fleet& fleet) const;
   Results<Matrix> transform(const ModelRefs& models, const Fleet& fleet) const;
 
+  /// Rows by the model's channels: where in a row, or in a cycle, a fault lies.
+  Results<Matrix> deviations(const Model& model, const Fleet& fleet, Deviation kind) const;
+  Results<Matrix> deviations(const ModelRefs& models, const Fleet& fleet, Deviation kind) const;
+
   /// From sources back to channels.
   Results<Matrix> inverse_transform(const Ica& ica, const Fleet& sources) const;
 

@@ -93,6 +93,13 @@ struct Model {
 void validate(const Model& model);
 void validate(const Pca& pca);
 
+/// How each value of a row departs from the model.
+enum class Deviation {
+  residual,      ///< What the leading components leave, in deviations of the channel's noise.
+  contribution,  ///< By how much the score would fall if this channel alone were at fault.
+  fault_size,    ///< The size of that fault, in the channel's own units.
+};
+
 struct Statistic {
   std::string name;
   Values values;

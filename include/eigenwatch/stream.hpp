@@ -49,12 +49,15 @@ class Stream {
   Stream named(std::string name) const;
   /// Sets the header: one distinct name per channel.
   Stream with_channel_names(std::vector<std::string> names) const;
+  /// The rows, ascending, that follow a gap in time: lags and smoothing start afresh at each.
+  Stream with_breaks(std::vector<Index> rows) const;
   Stream slice(RowRange range) const;
   /// These channels of a stream in host memory, in this order, under their present names.
   Stream select(std::vector<Index> channels) const;
 
   const std::string& name() const { return name_; }
   ChannelNames channel_names() const;
+  std::span<const Index> breaks() const { return breaks_ ? *breaks_ : std::span<const Index>(); }
   Index rows() const { return view_.rows; }
   Index channels() const { return view_.channels; }
   Precision precision() const { return view_.precision; }
@@ -72,6 +75,7 @@ class Stream {
   Index first_source_row_ = 0;
   std::shared_ptr<const void> owner_;
   std::shared_ptr<const ChannelNames> channel_names_;
+  std::shared_ptr<const std::vector<Index>> breaks_;
   std::string name_;
 };
 

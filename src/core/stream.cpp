@@ -60,7 +60,10 @@ Stream::Stream(std::shared_ptr<const RowSource> source) : source_(std::move(sour
 Stream Stream::join(std::vector<Stream> parts) {
   require(!parts.empty(), "a stream needs at least one part");
   if (parts.size() == 1) return parts.front();
-  for (const Stream& part : parts) {
+  std::vector<Index> breaks;
+  for (Index first_row = 0; const Stream& part : parts) {
+    for (const Index row : part.breaks()) breaks.push_back(first_row + row);
+    first_row += part.rows();
     require(part.memory() == Memory::host, "only parts in host memory can be joined");
     require(part.channels() == parts.front().channels(), "the parts differ in their channels");
   }
@@ -68,7 +71,7 @@ Stream Stream::join(std::vector<Stream> parts) {
   Stream joined(joined_source(std::move(parts)));
   joined.channel_names_ = first.channel_names_;
   joined.name_ = first.name_;
-  return joined;
+  return joined.with_breaks(std::move(breaks));
 }
 
 Stream Stream::named(std::string name) const {
@@ -91,12 +94,25 @@ Stream Stream::with_channel_names(std::vector<std::string> names) const {
   return copy;
 }
 
+Stream Stream::with_breaks(std::vector<Index> rows) const {
+  require(std::ranges::adjacent_find(rows, std::greater_equal{}) == rows.end() &&
+              (rows.empty() || (rows.front() >= 0 && rows.back() < this->rows())),
+          "breaks must be rows of the stream, in ascending order");
+  Stream copy = *this;
+  copy.breaks_ = rows.empty() ? nullptr : std::make_shared<std::vector<Index>>(std::move(rows));
+  return copy;
+}
+
 Stream Stream::slice(RowRange range) const {
   require_inside(range, rows());
   Stream part = *this;
   part.view_ = view_.slice(range);
   part.first_source_row_ += range.first;
-  return part;
+  if (!breaks_) return part;
+  std::vector<Index> inside(std::ranges::lower_bound(*breaks_, range.first),
+                            std::ranges::lower_bound(*breaks_, range.end()));
+  for (Index& row : inside) row -= range.first;
+  return part.with_breaks(std::move(inside));
 }
 
 Stream Stream::select(std::vector<Index> channels) const {
@@ -113,6 +129,7 @@ Stream Stream::select(std::vector<Index> channels) const {
   if (chosen == all) return *this;
   Stream selected(selected_source(*this, std::move(channels)));
   selected.channel_names_ = std::make_shared<ChannelNames>(std::move(chosen));
+  selected.breaks_ = breaks_;
   selected.name_ = name_;
   return selected;
 }

@@ -9,6 +9,7 @@
 #include "methods/projections.hpp"
 #include "methods/standardise.hpp"
 #include "monitor/apply.hpp"
+#include "monitor/deviations.hpp"
 #include "monitor/fit.hpp"
 #include "monitor/match_channels.hpp"
 #include "monitor/update.hpp"
@@ -183,6 +184,22 @@ Results<Matrix> Engine::transform(const Pca& pca, const Fleet& fleet) const {
 Results<Matrix> Engine::transform(const Ica& ica, const Fleet& fleet) const {
   validate(ica);
   return project_fleet(*scheduler_, fleet.streams(), unmixing_projection(ica));
+}
+
+Results<Matrix> Engine::deviations(const Model& model, const Fleet& fleet, Deviation kind) const {
+  return deviations(ModelRefs(fleet.streams().size(), model), fleet, kind);
+}
+
+Results<Matrix> Engine::deviations(const ModelRefs& models, const Fleet& fleet,
+                                   Deviation kind) const {
+  require_one_each(models.size(), fleet);
+  const ModelOf model_of = [&](Index s) -> const Model& { return models[s]; };
+  return run_fleet<Matrix>(
+      *scheduler_, fleet.streams(), {2}, matching(fleet.streams(), model_of),
+      [&](Backend& backend, Streams batch, Positions positions) {
+        return deviations_of(
+            backend, batch, [&](Index s) -> const Model& { return models[positions[s]]; }, kind);
+      });
 }
 
 Results<Matrix> Engine::inverse_transform(const Ica& ica, const Fleet& sources) const {

@@ -8,6 +8,18 @@
 
 namespace eigenwatch {
 
+std::vector<FixedChannel> fixed_channels(const Pca& pca, Precision input) {
+  // The same reading differs by a rounding when it is stored in the other precision.
+  const double rounding = 2 * epsilon(std::min(input, pca.input_precision));
+  std::vector<FixedChannel> fixed;
+  fixed.reserve(pca.constant_channels.size());
+  for (const auto& [channel, value, jitter] : pca.constant_channels) {
+    const double tolerance = rounding * std::abs(value) + 16 * jitter;
+    fixed.push_back({static_cast<std::int32_t>(channel), value, tolerance});
+  }
+  return fixed;
+}
+
 ScoreRule score_rule(const Pca& pca, const Charts& charts, Precision input) {
   const Index d = pca.channels();
   ScoreRule rule{.leading = pca.n_components, .variances = floored_eigenvalues(pca, input)};
@@ -27,12 +39,7 @@ ScoreRule score_rule(const Pca& pca, const Charts& charts, Precision input) {
   }
   for (double& scale : rule.blame_scale) scale = scale > 0 ? 1 / std::sqrt(scale) : 0;
 
-  // The same reading differs by a rounding when it is stored in the other precision.
-  const double rounding = 2 * epsilon(std::min(input, pca.input_precision));
-  for (const auto& [channel, value, jitter] : pca.constant_channels) {
-    const double tolerance = rounding * std::abs(value) + 16 * jitter;
-    rule.fixed.push_back({static_cast<std::int32_t>(channel), value, tolerance});
-  }
+  rule.fixed = fixed_channels(pca, input);
   return rule;
 }
 

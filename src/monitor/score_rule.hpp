@@ -6,6 +6,8 @@
 
 namespace eigenwatch {
 
+std::vector<FixedChannel> fixed_channels(const Pca& pca, Precision input);
+
 /// For rows in the `input` precision, without a limit.
 ScoreRule score_rule(const Pca& pca, const Charts& charts, Precision input);
 ScoreRule score_rule(const Model& model, Precision input);

@@ -1,0 +1,10 @@
+// The options that say which streams to read, and how.
+#pragma once
+
+#include "cli/arguments/values.hpp"
+
+namespace eigenwatch::cli {
+
+void add_inputs(CLI::App& app, Settings& settings);
+
+}  // namespace eigenwatch::cli
