@@ -1,5 +1,5 @@
 # The numerical core. It depends on no file format and on no CUDA header.
-set(simd_kernels contrast.cpp moments.cpp project.cpp quantile.cpp score.cpp small_eigen.cpp
+set(simd_kernels contrast.cpp factor.cpp moments.cpp project.cpp quantile.cpp score.cpp small_eigen.cpp
                  small_product.cpp whiten.cpp)
 list(TRANSFORM simd_kernels PREPEND ${PROJECT_SOURCE_DIR}/kernels/cpu/)
 
@@ -9,10 +9,12 @@ add_library(eigenwatch_core OBJECT
   backend/cpu/eigen.cpp
   backend/cpu/host_ica_batch.cpp
   backend/cpu/ica_batch.cpp
+  backend/factor_jobs.cpp
   backend/jobs.cpp
   core/allocate.cpp
   core/cancellation.cpp
   core/composed_sources.cpp
+  core/marginals.cpp
   core/model.cpp
   core/moments.cpp
   core/options.cpp
@@ -31,13 +33,22 @@ add_library(eigenwatch_core OBJECT
   engine/scheduler.cpp
   engine/self_check.cpp
   engine/split_backend.cpp
+  methods/alternation.cpp
+  methods/decompositions.cpp
   methods/dense.cpp
+  methods/exact_spectrum.cpp
+  methods/factor_rule.cpp
+  methods/factorise.cpp
   methods/fastica.cpp
   methods/follow.cpp
   methods/pca.cpp
+  methods/positive_pca.cpp
   methods/projections.cpp
   methods/rotation.cpp
   methods/standardise.cpp
+  methods/top_k.cpp
+  methods/training.cpp
+  methods/wide_pca.cpp
   monitor/apply.cpp
   monitor/assemble.cpp
   monitor/cross_fit.cpp
@@ -45,12 +56,20 @@ add_library(eigenwatch_core OBJECT
   monitor/fit.cpp
   monitor/history.cpp
   monitor/ica_charts.cpp
+  monitor/likelihood.cpp
+  monitor/limit_recipe.cpp
   monitor/match_channels.cpp
+  monitor/movement.cpp
   monitor/new_rows.cpp
+  monitor/score_rows.cpp
   monitor/score_rule.cpp
   monitor/sustained_alarms.cpp
   monitor/textbook_limits.cpp
-  monitor/update.cpp)
+  monitor/update.cpp
+  monitor/wide_fit.cpp
+  monitor/wide_limits.cpp
+  monitor/wide_rule.cpp
+  monitor/wide_update.cpp)
 target_link_libraries(eigenwatch_core
   PUBLIC eigenwatch_internal fmt::fmt
   PRIVATE Boost::headers eigenwatch_lapack hwy::hwy TBB::tbb Threads::Threads)

@@ -51,6 +51,9 @@ class Engine {
   Results<Ica> fastica(const Fleet& fleet, const IcaOptions& options,
                        const IcaRefs& warm_starts) const;
 
+  /// The decomposition of mfica, fa, nmf or positive_pca alone, without alarm limits.
+  Results<Factors> factorise(const Fleet& fleet, const FitOptions& options) const;
+
   /// Learns healthy behaviour and its alarm limits.
   Results<Model> fit(const Fleet& healthy, const FitOptions& options = {}) const;
 
@@ -65,6 +68,7 @@ class Engine {
   Results<Scores> score(const Results<Model>& models, const Fleet& fleet) const;
 
   /// The leading principal components, or the sources, of each row.
+  Results<Matrix> transform(const Factors& factors, const Fleet& fleet) const;
   Results<Matrix> transform(const Ica& ica, const Fleet& fleet) const;
   Results<Matrix> transform(const Pca& pca, const Fleet& fleet) const;
   Results<Matrix> transform(const Model& model, const Fleet& fleet) const;

@@ -12,6 +12,7 @@ struct HistoryBlock {
   double weight = 0;  ///< Its complete rows, less what has been forgotten.
   std::vector<double> mean;
   /// The weighted sum of (row - mean)(row - mean)': the upper triangle, row by row.
+  /// It is empty, like the mean, in a wide model: an update refits that from its sample.
   std::vector<double> scatter;
   Index sample_rows = 0;  ///< How many rows of the sample are its own.
 
@@ -30,6 +31,8 @@ struct Baseline {
   bool operator==(const Baseline&) const = default;
 };
 
+struct Model;
+
 struct History {
   std::vector<HistoryBlock> blocks;  ///< Oldest first.
   Matrix sample;                     ///< Training rows as they were given, oldest first.
@@ -37,8 +40,10 @@ struct History {
   double alarm_evidence = 0;
   Index updates = 0;                ///< How many have added rows.
   std::vector<Baseline> baselines;  ///< Oldest first.
+  /// A wide model's baselines are its earlier selves, with no history but their alarm evidence.
+  std::vector<Model> wide_baselines;
 
-  bool operator==(const History&) const = default;
+  bool operator==(const History&) const;
 };
 
 }  // namespace eigenwatch

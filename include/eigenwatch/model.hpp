@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "eigenwatch/factors.hpp"
 #include "eigenwatch/history.hpp"
 #include "eigenwatch/ica.hpp"
 #include "eigenwatch/options.hpp"
@@ -28,7 +29,8 @@ struct Pca {
   Index gap_rows = 0;  ///< Rows left out because they hold a NaN or an infinity.
   std::vector<double> mean;
   std::vector<double> scale;
-  /// Descending, with the divisor rows - 1; one for each channel that is not constant.
+  /// Descending, with the divisor rows - 1; one for each channel that is not constant, or fewer
+  /// where is_wide().
   std::vector<double> eigenvalues;
   /// Row-major, one unit row of loadings per eigenvalue, with its largest loading positive.
   /// After an update, each has the sign that it had before.
@@ -42,8 +44,18 @@ struct Pca {
   /// An eigenvalue below this is the arithmetic's rounding, not the data.
   double eigenvalue_floor = 0;
   Precision input_precision = Precision::float64;
+  /// Where is_wide(), each channel's variance outside the leading components.
+  std::vector<double> unexplained;
+  /// The share by which a model with few rows draws its minor eigenvalues towards the mean of all.
+  double shrinkage = 0;
+
+  /// Whether it may lack some components: the rows are few, or only the leading ones were sought.
+  bool is_wide() const { return !unexplained.empty(); }
 
   Index channels() const { return static_cast<Index>(mean.size()); }
+  Index varying_channels() const {
+    return channels() - static_cast<Index>(constant_channels.size());
+  }
   double loading(Index component, Index channel) const {
     return components[component * channels() + channel];
   }
@@ -72,11 +84,18 @@ struct Model {
   std::string name;
   ChannelNames channels;
   FitOptions options;
+  /// For the methods with factors, only the rows, means, deviations and constant channels.
   Pca pca;
   Ica ica;  ///< Empty unless the method is ICA, as are the charts.
   Charts charts;
+  Factors factors;
   double limit = 0;  ///< A row alarms when its score exceeds this.
-  /// The limits of the method's own statistics: t2, spe and minor, or i2, spe and ie2.
+  /// No row scores less. It is 0 unless the score is a negative log-likelihood, which has a
+  /// constant of either sign; scores compare as ratios only above it.
+  double score_origin = 0;
+  /// In a wide model, how many times the squared residuals of new rows exceed those of its own.
+  double residual_inflation = 1;
+  /// The limits of the method's own statistics, such as t2, spe and minor.
   std::vector<StatisticLimit> statistic_limits;
   History history;
   /// The caller's own text. It is saved with the model and carried through updates.
@@ -84,14 +103,21 @@ struct Model {
 
   /// The columns that transform gives: the leading principal components, or the sources.
   Index n_components() const {
+    if (has_factors(options.method)) return factors.n_components;
     return options.method == Method::ica ? ica.n_components : pca.n_components;
   }
+  /// Whether it is a few components plus noise, rather than a whole covariance.
+  bool is_wide() const { return has_factors(options.method) || pca.is_wide(); }
   bool operator==(const Model&) const = default;
 };
+
+/// The method's own statistics, in the order of Model::statistic_limits.
+std::vector<std::string> statistic_names(Method method);
 
 /// Throws Error if the parts of a model that came from outside do not fit together.
 void validate(const Model& model);
 void validate(const Pca& pca);
+void validate(const Factors& factors);
 
 /// How each value of a row departs from the model.
 enum class Deviation {
@@ -119,5 +145,9 @@ struct Scores {
   /// Throws std::invalid_argument for a name that the method does not have.
   const Statistic& statistic(const std::string& name) const;
 };
+
+/// "nll": each row's negative log-likelihood under a PCA model whose minor components are white
+/// noise, in standardised units. It follows from t2 and spe, and its limit from theirs.
+Statistic pca_likelihood(const Model& model, const Scores& scores);
 
 }  // namespace eigenwatch

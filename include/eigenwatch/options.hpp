@@ -14,6 +14,7 @@ struct PcaOptions {
   std::optional<double> variance = {};   ///< Keep enough for this share of the variance, in (0, 1].
   bool scale = true;                     ///< Divide each channel by its standard deviation.
   bool centre = true;                    ///< Subtract each channel's mean.
+  bool auto_components = false;          ///< Keep the count with the best BIC.
 };
 
 /// The measure of non-Gaussianity. The first two resist outliers; cube is kurtosis.
@@ -39,7 +40,22 @@ struct IcaOptions {
   std::uint64_t seed = 0;  ///< Picks the starting rotation.
 };
 
-enum class Method { pca, ica };
+enum class Method {
+  pca,
+  ica,           ///< FastICA.
+  mfica,         ///< Mean-field ICA, with non-negative signatures and sources.
+  fa,            ///< Factor analysis.
+  nmf,           ///< Non-negative matrix factorisation.
+  positive_pca,  ///< PCA with non-negative loadings, which clusters the channels.
+};
+
+/// Whether the method's result is a Factors.
+constexpr bool has_factors(Method method) { return method != Method::pca && method != Method::ica; }
+
+enum class Noise {
+  diagonal,   ///< One variance per channel.
+  isotropic,  ///< One for all.
+};
 
 enum class LimitRule {
   cross_fit,  ///< From scoring each fifth of the training rows with a model of the rest.
@@ -55,7 +71,12 @@ struct FitOptions {
   double false_alarm_rate = 0.01;  ///< The share of healthy rows that may alarm, up to 0.5.
   LimitRule limits = LimitRule::cross_fit;
 
-  // For Method::ica, as in IcaOptions. None of them moves the score or its limit.
+  /// As in PcaOptions. The methods with factors do this wherever they are given no count.
+  bool auto_components = false;
+  Noise noise = Noise::diagonal;  ///< For mfica and fa.
+
+  // For Method::ica, as in IcaOptions; none of them moves its score or its limit. The methods with
+  // factors heed the last three, and stop once an iteration gains less than `tolerance`.
   Contrast contrast = Contrast::logcosh;
   IcaForm form = IcaForm::symmetric;
   double tolerance = 1e-4;

@@ -11,8 +11,10 @@
 
 namespace eigenwatch {
 
-/// The most channels that a stream may have: its covariance is formed whole.
-inline constexpr Index max_channels = 4096;
+inline constexpr Index max_channels = 1 << 18;
+/// The most channels of which a covariance is formed. ICA needs one. PCA needs one, or no more rows
+/// than this, or a count of components.
+inline constexpr Index max_covariance_channels = 4096;
 
 /// Rows that are read on demand, so that they need not fit in memory.
 class RowSource {

@@ -21,6 +21,18 @@ struct FixedChannel {
   double tolerance;
 };
 
+/// Or no_channel.
+template <class Input>
+EW_HOST_DEVICE std::int32_t first_moved(const FixedChannel* fixed, std::int32_t count,
+                                        const Input* row, std::int64_t channel_stride) {
+  for (const FixedChannel* const end = fixed + count; fixed != end; ++fixed) {
+    if (fabs(row[fixed->channel * channel_stride] - fixed->value) > fixed->tolerance) {
+      return fixed->channel;
+    }
+  }
+  return no_channel;
+}
+
 /// The parts of a ScoreRule that a verdict reads, in the memory of whoever calls judge().
 struct VerdictRule {
   const double* mean;
@@ -67,13 +79,7 @@ EW_HOST_DEVICE Verdict<Input> judge(const VerdictRule& rule, Sum leading, Sum sp
   if (!is_finite(static_cast<Input>(leading + minor))) {
     return judge_non_finite(rule, row, channel_stride);
   }
-  std::int32_t moved = no_channel;
-  for (std::int32_t f = 0; f < rule.fixed_count && moved == no_channel; ++f) {
-    const FixedChannel& fixed = rule.fixed[f];
-    if (fabs(row[fixed.channel * channel_stride] - fixed.value) > fixed.tolerance) {
-      moved = fixed.channel;
-    }
-  }
+  const std::int32_t moved = first_moved(rule.fixed, rule.fixed_count, row, channel_stride);
   // A direction without variance has no finite distance. This stand-in keeps both
   // score = leading + minor and alarm = score > limit true.
   if (moved != no_channel) minor += static_cast<Sum>(2 * rule.limit);

@@ -6,17 +6,30 @@
 #include "cli/model_folder.hpp"
 #include "io/refuse.hpp"
 #include "io/words.hpp"
+#include "methods/wide_pca.hpp"
 
 namespace eigenwatch::cli {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// Of the variance about the mean, or for mfica and nmf about zero.
 double explained_share(const Model& model) {
-  const std::vector<double>& eigenvalues = model.pca.eigenvalues;
-  const Index kept = std::min(model.n_components(), std::ssize(eigenvalues));
-  return std::accumulate(eigenvalues.begin(), eigenvalues.begin() + kept, 0.0) /
-         std::accumulate(eigenvalues.begin(), eigenvalues.end(), 0.0);
+  const Pca& pca = model.pca;
+  if (has_factors(model.options.method)) {
+    const Factors& factors = model.factors;
+    double total = 0;
+    for (Index c = 0; c < pca.channels(); ++c) {
+      if (factors.noise[c] > 0)
+        total +=
+            std::pow(std::hypot(pca.scale[c], pca.mean[c] - factors.mean[c]) / factors.scale[c], 2);
+    }
+    return std::max(1 - std::reduce(factors.noise.begin(), factors.noise.end()) / total, 0.0);
+  }
+  const auto first = pca.eigenvalues.begin();
+  const double kept =
+      std::reduce(first, first + std::min(model.n_components(), std::ssize(pca.eigenvalues)));
+  return kept / total_variance(pca);
 }
 
 Json as_rows(const std::vector<double>& values, Index rows, Index columns) {
@@ -44,6 +57,21 @@ void add_separation(const Model& model, Json& object) {
   object["tolerance"] = model.options.tolerance;
   object["max_iterations"] = model.options.max_iterations;
   object["seed"] = model.options.seed;
+}
+
+void add_factors(const Model& model, Json& object) {
+  const Factors& factors = model.factors;
+  object["mean"] = factors.mean;
+  object["scale"] = factors.scale;
+  object["components"] = as_rows(factors.signatures, factors.n_components, factors.channels());
+  object["noise_variance"] = factors.noise;
+  object["source_means"] = factors.source_means;
+  object["source_variances"] = factors.source_variances;
+  object["losses"] = factors.losses;
+  object["iterations"] = factors.losses.size();
+  object["converged"] = factors.converged;
+  if (factors.method == Method::mfica || factors.method == Method::fa)
+    object["noise"] = io::word_for(model.options.noise);
 }
 
 std::string which_identifiable(const Ica& ica) {
@@ -79,7 +107,10 @@ std::string as_json(const Model& model) {
   object["explained_variance"] = explained_share(model);
   if (model.options.method == Method::ica) {
     add_separation(model, object);
+  } else if (has_factors(model.options.method)) {
+    add_factors(model, object);
   } else {
+    if (pca.shrinkage > 0) object["shrinkage"] = pca.shrinkage;
     object["components"] = as_rows(pca.components, pca.n_components, pca.channels());
   }
   object["false_alarm_rate"] = model.options.false_alarm_rate;
@@ -112,7 +143,12 @@ std::string as_text(const Model& model) {
   }
   std::vector<std::string> eigenvalues;
   for (const double value : pca.eigenvalues) eigenvalues.push_back(fmt::format("{:.4g}", value));
-  add("eigenvalues", io::first_few(eigenvalues));
+  if (has_factors(model.options.method)) {
+    add("iterations", fmt::format("{}; {}", model.factors.losses.size(),
+                                  model.factors.converged ? "converged" : "not converged"));
+  } else {
+    add("eigenvalues", io::first_few(eigenvalues));
+  }
   add("limit",
       fmt::format("{:.5g}, {}, for {:g}% false alarms", model.limit,
                   io::word_for(model.options.limits), 100 * model.options.false_alarm_rate));

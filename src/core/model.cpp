@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 
 #include "eigenwatch/result.hpp"
@@ -18,7 +19,16 @@ bool all_finite(const std::vector<double>& values) {
   return std::ranges::all_of(values, [](double value) { return std::isfinite(value); });
 }
 
-void validate_constants(const Pca& pca) {
+bool all_at_least(const std::vector<double>& values, Index count, double least) {
+  return std::ssize(values) == count && all_finite(values) && std::ranges::min(values) >= least;
+}
+
+/// What every model has, with or without components.
+void validate_frame(const Pca& pca) {
+  const Index d = pca.channels();
+  require_valid(d >= 1 && d <= max_channels && all_finite(pca.mean), "means");
+  require_valid(all_at_least(pca.scale, d, DBL_MIN), "scales");
+  require_valid(pca.rows >= 2 && pca.gap_rows >= 0, "row counts");
   Index previous = -1;
   for (const auto& [channel, value, jitter] : pca.constant_channels) {
     require_valid(channel > previous && channel < pca.channels() && std::isfinite(value + jitter),
@@ -40,12 +50,13 @@ void validate_charts(const Model& model) {
 }
 
 /// The shapes alone: scoring validates its model, and has no use for these values.
-void validate_history(const History& history, Index d) {
+void validate_history(const History& history, Index d, bool wide) {
+  const Index moments = wide ? 0 : d;
   Index sample_rows = 0;
   for (const HistoryBlock& block : history.blocks) {
-    require_valid(block.weight >= 0 && block.weight < 1e18 && std::ssize(block.mean) == d &&
-                      std::ssize(block.scatter) == d * (d + 1) / 2 && block.sample_rows >= 0 &&
-                      block.sample_rows <= history.sample.values.size(),
+    require_valid(block.weight >= 0 && block.weight < 1e18 && std::ssize(block.mean) == moments &&
+                      std::ssize(block.scatter) == moments * (moments + 1) / 2 &&
+                      block.sample_rows >= 0 && block.sample_rows <= history.sample.values.size(),
                   "history");
     sample_rows += block.sample_rows;
   }
@@ -53,6 +64,10 @@ void validate_history(const History& history, Index d) {
     require_valid(std::ssize(baseline.mean) == d && std::ssize(baseline.whitening) == d * d &&
                       baseline.limit > 0 && baseline.alarm_evidence >= 0,
                   "baselines");
+  }
+  for (const Model& baseline : history.wide_baselines) {
+    validate(baseline);
+    require_valid(baseline.pca.channels() == d, "baselines");
   }
   require_valid(
       history.sample.rows == sample_rows && history.sample.values.size() == sample_rows * d &&
@@ -83,41 +98,85 @@ void validate(const Ica& ica) {
                 "sources");
 }
 
+void validate(const Factors& factors) {
+  const Index d = factors.channels(), count = factors.n_components;
+  require_valid(d >= 1 && d <= max_channels && all_finite(factors.mean) &&
+                    all_at_least(factors.scale, d, DBL_MIN),
+                "means or scales");
+  require_valid(has_factors(factors.method) && count >= 1 && count <= max_signatures &&
+                    all_at_least(factors.signatures, count * d, -DBL_MAX),
+                "signatures");
+  require_valid(all_at_least(factors.source_means, count, -DBL_MAX) &&
+                    all_at_least(factors.source_variances, count, 0),
+                "sources");
+  require_valid(all_at_least(factors.noise, d, 0) && std::ranges::max(factors.noise) > 0, "noise");
+}
+
 void validate(const Pca& pca) {
+  validate_frame(pca);
   const Index d = pca.channels();
   const Index count = std::ssize(pca.eigenvalues);
-  require_valid(d >= 1 && d <= max_channels && all_finite(pca.mean), "means");
+  require_valid(pca.shrinkage >= 0 && pca.shrinkage <= 1 &&
+                    (!pca.is_wide() || (all_at_least(pca.unexplained, d, 0) &&
+                                        std::ranges::max(pca.unexplained) > 0)),
+                "unexplained variances");
   require_valid(
-      std::ssize(pca.scale) == d && all_finite(pca.scale) && std::ranges::min(pca.scale) > 0,
-      "scales");
-  require_valid(count >= 1 && count + std::ssize(pca.constant_channels) == d &&
-                    all_finite(pca.eigenvalues) && pca.eigenvalues.front() > 0 &&
-                    std::is_sorted(pca.eigenvalues.rbegin(), pca.eigenvalues.rend()) &&
-                    std::isfinite(pca.eigenvalue_floor) && pca.eigenvalue_floor > 0,
-                "eigenvalues");
+      count >= 1 &&
+          (pca.is_wide() ? count <= pca.varying_channels() : count == pca.varying_channels()) &&
+          all_finite(pca.eigenvalues) && pca.eigenvalues.front() > 0 &&
+          std::is_sorted(pca.eigenvalues.rbegin(), pca.eigenvalues.rend()) &&
+          std::isfinite(pca.eigenvalue_floor) && pca.eigenvalue_floor > 0,
+      "eigenvalues");
   require_valid(std::ssize(pca.components) == count * d && all_finite(pca.components) &&
                     pca.n_components >= 1 && pca.n_components <= count,
                 "components");
   require_valid(pca.column_order.empty() || is_permutation(pca.column_order, pca.n_components),
                 "column order");
-  require_valid(pca.rows >= 2 && pca.gap_rows >= 0, "row counts");
-  validate_constants(pca);
 }
 
 void validate(const Model& model) {
-  validate(model.pca);
+  if (has_factors(model.options.method)) {
+    validate_frame(model.pca);
+    validate(model.factors);
+    require_valid(model.factors.method == model.options.method &&
+                      model.factors.channels() == model.pca.channels() && !model.pca.is_wide(),
+                  "signatures");
+  } else {
+    validate(model.pca);
+  }
   if (model.options.method == Method::ica) {
     validate(model.ica);
-    require_valid(model.ica.channels() == model.pca.channels(), "sources");
+    require_valid(model.ica.channels() == model.pca.channels() && !model.is_wide(), "sources");
   }
   validate_charts(model);
-  validate_history(model.history, model.pca.channels());
+  validate_history(model.history, model.pca.channels(), model.is_wide());
   require_valid(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
-  const auto is_limit = [](double limit) { return std::isfinite(limit) && limit >= 0; };
-  require_valid(is_limit(model.limit) && model.limit > 0 && model.statistic_limits.size() == 3 &&
+  const auto is_limit = [&](double limit) {
+    return std::isfinite(limit) && limit >= std::min(model.score_origin, 0.0);
+  };
+  require_valid(is_limit(model.limit) && model.limit > model.score_origin &&
+                    model.residual_inflation >= 1 &&
+                    model.statistic_limits.size() == statistic_names(model.options.method).size() &&
                     std::ranges::all_of(model.statistic_limits, is_limit, &StatisticLimit::limit),
                 "limits");
 }
+
+std::vector<std::string> statistic_names(Method method) {
+  switch (method) {
+    case Method::pca:
+      return {"t2", "spe", "minor"};
+    case Method::ica:
+      return {"i2", "spe", "ie2"};
+    case Method::nmf:
+      return {"spe"};
+    case Method::positive_pca:
+      return {"t2", "spe"};
+    default:
+      return {"nll", "spe"};
+  }
+}
+
+bool History::operator==(const History&) const = default;
 
 const Statistic& Scores::statistic(const std::string& name) const {
   const auto found = std::ranges::find(statistics, name, &Statistic::name);

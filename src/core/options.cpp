@@ -5,10 +5,28 @@
 #include "eigenwatch/update.hpp"
 
 namespace eigenwatch {
+namespace {
+
+void validate_for_factors(const FitOptions& options) {
+  if (options.components > max_signatures) {
+    throw std::invalid_argument("this method takes at most " + std::to_string(max_signatures) +
+                                " components");
+  }
+  if (options.variance)
+    throw std::invalid_argument(
+        "this method takes a count of components or auto, not a share of the variance");
+  if (options.limits == LimitRule::textbook)
+    throw std::invalid_argument("only pca and ica have textbook limits");
+  if (options.method == Method::fa && !options.centre)
+    throw std::invalid_argument("factor analysis needs centred channels");
+}
+
+}  // namespace
 
 void validate(const PcaOptions& options) {
-  if (options.components && options.variance) {
-    throw std::invalid_argument("give either a count of components or a share of the variance");
+  if (options.components.has_value() + options.variance.has_value() + options.auto_components > 1) {
+    throw std::invalid_argument(
+        "give either a count of components, or a share of the variance, or auto");
   }
   if (options.components && *options.components < 1) {
     throw std::invalid_argument("the count of components must be at least 1");
@@ -35,7 +53,9 @@ void validate(const FitOptions& options) {
   if (options.method == Method::ica && !options.centre) {
     throw std::invalid_argument("ICA needs centred channels");
   }
-  validate(PcaOptions{options.components, options.variance, options.scale, options.centre});
+  validate(PcaOptions{options.components, options.variance, options.scale, options.centre,
+                      options.auto_components});
+  if (has_factors(options.method)) validate_for_factors(options);
   if (!(options.false_alarm_rate >= 1e-12 && options.false_alarm_rate <= 0.5)) {
     throw std::invalid_argument("the false-alarm rate must be from 1e-12 to 0.5; 0.01 means 1%");
   }

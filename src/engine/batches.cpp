@@ -89,8 +89,9 @@ class Planner {
 
 Index footprint(const Stream& stream, const Cost& cost) {
   constexpr Index matrices = 16;  // Those of the stream and of its folds.
-  return row_footprint(stream, cost) +
-         matrices * stream.channels() * stream.channels() * Index{sizeof(double)};
+  // A stream with few rows gets no covariance, and each of its folds' models is made alone.
+  const Index width = std::min({stream.channels(), stream.rows() / 4 + 1, cost.width});
+  return row_footprint(stream, cost) + matrices * stream.channels() * width * Index{sizeof(double)};
 }
 
 BatchQueue::BatchQueue(const Call& call, std::span<const GpuSet> allowed, std::deque<Gpu>& gpus) {

@@ -4,10 +4,10 @@
 
 #include "core/isolation.hpp"
 #include "engine/run_fleet.hpp"
+#include "methods/decompositions.hpp"
 #include "methods/fastica.hpp"
-#include "methods/pca.hpp"
 #include "methods/projections.hpp"
-#include "methods/standardise.hpp"
+
 #include "monitor/apply.hpp"
 #include "monitor/deviations.hpp"
 #include "monitor/fit.hpp"
@@ -17,21 +17,23 @@
 namespace eigenwatch {
 namespace {
 
-void require_channels(const Stream& stream) {
+void require_channels(const Stream& stream, Index limit) {
   if (stream.channels() == 0) throw Error(Status::bad_input, "there are no channels");
-  if (stream.channels() > max_channels) {
-    throw Error(Status::bad_input,
-                fmt::format("there are {} channels, and the limit is {}; if each row is a sensor, "
-                            "transpose the input",
-                            stream.channels(), max_channels));
+  if (stream.channels() > limit) {
+    throw Error(
+        Status::bad_input,
+        fmt::format("there are {} channels, and the limit{} is {}; if each row is a sensor, "
+                    "transpose the input",
+                    stream.channels(),
+                    limit < max_channels ? " for ICA and for textbook limits" : "", limit));
   }
 }
 
 /// Runs `work` over streams that are to be learnt from.
 template <class T, class Work>
-Results<T> learn(Scheduler& scheduler, Streams streams, Cost cost, Work work) {
+Results<T> learn(Scheduler& scheduler, Streams streams, Cost cost, Index channel_limit, Work work) {
   const auto admit = [&](Index position) {
-    require_channels(streams[position]);
+    require_channels(streams[position], channel_limit);
     return streams[position];
   };
   return run_fleet<T>(scheduler, streams, cost, admit, work);
@@ -59,36 +61,35 @@ Results<Scores> score_fleet(Scheduler& scheduler, Streams streams, const ModelOf
 Results<Matrix> transform_fleet(Scheduler& scheduler, Streams streams, const ModelOf& model_of) {
   return run_fleet<Matrix>(scheduler, streams, {1}, matching(streams, model_of),
                            [&](Backend& backend, Streams batch, Positions positions) {
-                             return project_streams(backend, batch, [&](Index s) {
-                               const Model& model = model_of(positions[s]);
-                               return model.options.method == Method::ica
-                                          ? unmixing_projection(model.ica)
-                                          : leading_projection(model.pca);
+                             return map_streams(backend, batch, [&](Index s) {
+                               return transform_of(model_of(positions[s]));
                              });
                            });
 }
 
-Results<Matrix> project_fleet(Scheduler& scheduler, Streams streams, const Projection& projection) {
+Results<Matrix> map_fleet(Scheduler& scheduler, Streams streams, Index channels,
+                          const Mapping& mapping) {
   const auto admit = [&](Index position) {
-    if (streams[position].channels() == projection.channels()) return streams[position];
-    throw Error(Status::wrong_channels,
-                fmt::format("{} columns are needed, and this stream has {}", projection.channels(),
-                            streams[position].channels()));
+    if (streams[position].channels() == channels) return streams[position];
+    throw Error(Status::wrong_channels, fmt::format("{} columns are needed, and this stream has {}",
+                                                    channels, streams[position].channels()));
   };
-  return run_fleet<Matrix>(
-      scheduler, streams, {1}, admit, [&](Backend& backend, Streams batch, Positions) {
-        return project_streams(backend, batch, [&](Index) { return projection; });
-      });
+  return run_fleet<Matrix>(scheduler, streams, {1}, admit,
+                           [&](Backend& backend, Streams batch, Positions) {
+                             return map_streams(backend, batch, [&](Index) { return mapping; });
+                           });
 }
 
 /// Whitening, and a few iterations of four passes' work each.
 constexpr Cost fastica_cost{.passes = 20, .copies = 1};
+/// Some tens of iterations, each of two products with a few signatures.
+constexpr Cost factors_cost{.passes = 50, .width = 16};
 
 Results<Ica> fastica_fleet(Scheduler& scheduler, Streams streams, const IcaOptions& options,
                            const IcaRefs& warm_starts) {
   validate(options);
   for (const Ica& start : warm_starts) validate(start);
-  return learn<Ica>(scheduler, streams, fastica_cost,
+  return learn<Ica>(scheduler, streams, fastica_cost, max_covariance_channels,
                     [&](Backend& backend, Streams batch, Positions positions) {
                       return fastica(backend, batch, options, [&](Index s) {
                         return warm_starts.empty() ? nullptr : &warm_starts[positions[s]].get();
@@ -113,16 +114,20 @@ Usage Engine::usage() const { return scheduler_->usage(); }
 
 Results<Pca> Engine::pca(const Fleet& fleet, const PcaOptions& options) const {
   validate(options);
-  return learn<Pca>(*scheduler_, fleet.streams(), {1},
+  return learn<Pca>(*scheduler_, fleet.streams(), {1}, max_channels,
                     [&](Backend& backend, Streams batch, Positions) {
-                      Results<Decomposition> decompositions = decompose(backend, batch, options, 1);
-                      Results<Pca> results(batch.size());
-                      for_each_isolated(results, [&](Index s) {
-                        results[s] = std::move(decompositions[s].value().pca);
-                        results[s].notes = training_notes(results[s].value(), batch[s]);
-                      });
-                      return results;
+                      return principal_components(backend, batch, options);
                     });
+}
+
+Results<Factors> Engine::factorise(const Fleet& fleet, const FitOptions& options) const {
+  validate(options);
+  if (!has_factors(options.method))
+    throw std::invalid_argument("factorise takes mfica, fa, nmf or positive_pca");
+  return learn<Factors>(*scheduler_, fleet.streams(), factors_cost, max_channels,
+                        [&](Backend& backend, Streams batch, Positions) {
+                          return factors_of(backend, batch, options);
+                        });
 }
 
 Results<Ica> Engine::fastica(const Fleet& fleet, const IcaOptions& options) const {
@@ -137,8 +142,11 @@ Results<Ica> Engine::fastica(const Fleet& fleet, const IcaOptions& options,
 
 Results<Model> Engine::fit(const Fleet& healthy, const FitOptions& options) const {
   validate(options);
-  return learn<Model>(*scheduler_, healthy.streams(),
-                      options.method == Method::ica ? fastica_cost : Cost{2},
+  const bool ica = options.method == Method::ica;
+  const Cost cost = has_factors(options.method) ? factors_cost : ica ? fastica_cost : Cost{2};
+  const bool needs_covariance = ica || options.limits == LimitRule::textbook;
+  return learn<Model>(*scheduler_, healthy.streams(), cost,
+                      needs_covariance ? max_covariance_channels : max_channels,
                       [&](Backend& backend, Streams batch, Positions) {
                         return fit_models(backend, batch, options);
                       });
@@ -178,12 +186,17 @@ Results<Scores> Engine::score(const Results<Model>& models, const Fleet& fleet) 
 
 Results<Matrix> Engine::transform(const Pca& pca, const Fleet& fleet) const {
   validate(pca);
-  return project_fleet(*scheduler_, fleet.streams(), leading_projection(pca));
+  return map_fleet(*scheduler_, fleet.streams(), pca.channels(), leading_projection(pca));
 }
 
 Results<Matrix> Engine::transform(const Ica& ica, const Fleet& fleet) const {
   validate(ica);
-  return project_fleet(*scheduler_, fleet.streams(), unmixing_projection(ica));
+  return map_fleet(*scheduler_, fleet.streams(), ica.channels(), unmixing_projection(ica));
+}
+
+Results<Matrix> Engine::transform(const Factors& factors, const Fleet& fleet) const {
+  validate(factors);
+  return map_fleet(*scheduler_, fleet.streams(), factors.channels(), transform_of(factors));
 }
 
 Results<Matrix> Engine::deviations(const Model& model, const Fleet& fleet, Deviation kind) const {
@@ -204,7 +217,7 @@ Results<Matrix> Engine::deviations(const ModelRefs& models, const Fleet& fleet,
 
 Results<Matrix> Engine::inverse_transform(const Ica& ica, const Fleet& sources) const {
   validate(ica);
-  return project_fleet(*scheduler_, sources.streams(), mixing_projection(ica));
+  return map_fleet(*scheduler_, sources.streams(), ica.n_components, mixing_projection(ica));
 }
 
 Results<Matrix> Engine::transform(const Model& model, const Fleet& fleet) const {

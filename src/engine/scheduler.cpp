@@ -12,9 +12,9 @@ namespace eigenwatch {
 namespace {
 
 /// The products of one pass over a stream, with an allowance for reading it.
-double products(const Stream& stream) {
+double products(const Stream& stream, const Cost& cost) {
   return static_cast<double>(stream.bytes()) / sizeof(float) *
-         static_cast<double>(stream.channels() + 16);
+         static_cast<double>(std::min(stream.channels(), cost.width) + 16);
 }
 
 /// The streams that still wait, with the largest first so that it is not left to run alone.
@@ -22,7 +22,7 @@ std::vector<Index> waiting_by_size(const Call& call) {
   std::vector<std::pair<double, Index>> sized;
   for (Index position = 0; position < std::ssize(call.streams); ++position) {
     if (call.outcomes[position].waiting()) {
-      sized.emplace_back(-products(call.streams[position]), position);
+      sized.emplace_back(-products(call.streams[position], call.task.cost), position);
     }
   }
   if (!std::ranges::is_sorted(sized)) std::ranges::sort(sized);
@@ -54,9 +54,9 @@ bool Scheduler::repays_gpu(const Call& call) {
   constexpr double start_up_seconds = 1;
   double saved = -call_seconds;
   for (const Stream& stream : call.streams) {
-    saved +=
-        call.task.cost.passes * products(stream) / (products_per_core_second * pool_.threads()) -
-        static_cast<double>(stream.bytes()) / copied_bytes_per_second;
+    saved += call.task.cost.passes * products(stream, call.task.cost) /
+                 (products_per_core_second * pool_.threads()) -
+             static_cast<double>(stream.bytes()) / copied_bytes_per_second;
   }
   // Start-up is paid once, so a run that comes in many calls repays it as one large call would.
   return saved > 0 && (gpus_.started() || (forgone_seconds_ += saved) > start_up_seconds);

@@ -88,19 +88,17 @@ class SplitBackend final : public Backend {
         crew_(std::ssize(shards), threads) {}
 
   std::vector<Moments> moments(std::span<const MomentsJob> jobs) override {
-    std::vector<std::vector<Moments>> found(shards_.size());
-    std::vector<std::vector<Index>> owners(shards_.size());
-    crew_.run([&](Index lane) {
-      found[lane] = shards_[lane]->moments(pieces_on(
-          lane, jobs, [&](MomentsJob&, Index job, Index) { owners[lane].push_back(job); }));
+    return merged_over_lanes(jobs, &Backend::moments, [](MomentsJob&, Index) {});
+  }
+
+  std::vector<Marginals> marginals(std::span<const MarginalsJob> jobs) override {
+    return merged_over_lanes(jobs, &Backend::marginals, [](MarginalsJob&, Index) {});
+  }
+
+  std::vector<FactorSums> factor(std::span<const FactorJob> jobs) override {
+    return merged_over_lanes(jobs, &Backend::factor, [&](FactorJob& piece, Index rows) {
+      piece.skip(rows, precisions_[piece.rows.stream]);
     });
-    std::vector<Moments> totals = std::move(found.front());
-    for (Index lane = 1; lane < crew_.lanes(); ++lane) {
-      for (std::size_t p = 0; p < found[lane].size(); ++p) {
-        totals[owners[lane][p]].merge(found[lane][p]);
-      }
-    }
-    return totals;
   }
 
   std::vector<Spectrum> eigen(std::span<const EigenJob> jobs) override {
@@ -187,6 +185,28 @@ class SplitBackend final : public Backend {
       adjust(piece, j, std::max<Index>(held.first - range.first, 0));
     }
     return pieces;
+  }
+
+  /// `skip(piece, rows)` moves a piece's outputs past the job's rows that lie before it.
+  template <class Sums, class Job, class Skip>
+  std::vector<Sums> merged_over_lanes(std::span<const Job> jobs,
+                                      std::vector<Sums> (Backend::*step)(std::span<const Job>),
+                                      Skip skip) {
+    std::vector<std::vector<Sums>> found(shards_.size());
+    std::vector<std::vector<Index>> owners(shards_.size());
+    crew_.run([&](Index lane) {
+      found[lane] =
+          (shards_[lane]->*step)(pieces_on(lane, jobs, [&](Job& piece, Index job, Index rows) {
+            owners[lane].push_back(job);
+            skip(piece, rows);
+          }));
+    });
+    std::vector<Sums> totals = std::move(found.front());
+    for (Index lane = 1; lane < crew_.lanes(); ++lane) {
+      for (std::size_t p = 0; p < found[lane].size(); ++p)
+        totals[owners[lane][p]].merge(found[lane][p]);
+    }
+    return totals;
   }
 
   Matrix gather_split(std::span<const Index> rows) {

@@ -17,6 +17,8 @@ struct Cost {
   double passes = 1;
   /// Of the rows, that the work keeps on the device beside them.
   Index copies = 0;
+  /// The products per value in a pass, where they are fewer than the channels.
+  Index width = max_channels;
 };
 
 struct Task {

@@ -1,5 +1,7 @@
 #include "eigenwatch/model_file.hpp"
 
+#include <list>
+
 #include "io/model_bytes.hpp"
 #include "io/refuse.hpp"
 #include "io/safetensors.hpp"
@@ -10,11 +12,14 @@
 namespace eigenwatch::io {
 namespace {
 
-/// The whole format, for saving and for loading. An empty vector or optional is not stored, and a
-/// file with an unknown field is refused as newer. Never rename a field.
+/// The whole format, for saving and for loading. An empty vector or optional is not stored, nor is
+/// a field that has its `usual` value, and a file with an unknown field is refused as newer. So a
+/// model that needs no new field opens in every release. Never rename a field.
 void for_each_field(auto& model, auto& field) {
   field("name", model.name);
   field("limit", model.limit);
+  field.usual("score_origin", model.score_origin, 0.0);
+  field.usual("residual_inflation", model.residual_inflation, 1.0);
   field("statistics.names", model.statistic_limits, &StatisticLimit::name);
   field("statistics.limits", model.statistic_limits, &StatisticLimit::limit);
 
@@ -34,6 +39,8 @@ void for_each_field(auto& model, auto& field) {
   field("options.tolerance", model.options.tolerance);
   field("options.max_iterations", model.options.max_iterations);
   field("options.seed", model.options.seed);
+  field.usual("options.auto_components", model.options.auto_components, false);
+  field.usual("options.noise", model.options.noise, Noise::diagonal);
 
   field("pca.rows", model.pca.rows);
   field("pca.gap_rows", model.pca.gap_rows);
@@ -48,6 +55,19 @@ void for_each_field(auto& model, auto& field) {
   field("pca.constant_jitters", model.pca.constant_channels, &ConstantChannel::jitter);
   field("pca.eigenvalue_floor", model.pca.eigenvalue_floor);
   field("pca.input_precision", model.pca.input_precision);
+  field("pca.unexplained", model.pca.unexplained);
+  field.usual("pca.shrinkage", model.pca.shrinkage, 0.0);
+
+  field.usual("factors.method", model.factors.method, Method::fa);
+  field("factors.mean", model.factors.mean);
+  field("factors.scale", model.factors.scale);
+  field("factors.signatures", model.factors.signatures);
+  field("factors.noise", model.factors.noise);
+  field("factors.source_means", model.factors.source_means);
+  field("factors.source_variances", model.factors.source_variances);
+  field.usual("factors.n_components", model.factors.n_components, Index{0});
+  field("factors.losses", model.factors.losses);
+  field.usual("factors.converged", model.factors.converged, false);
 
   field("ica.mean", model.ica.mean);
   field("ica.unmixing", model.ica.unmixing);
@@ -75,6 +95,8 @@ void for_each_field(auto& model, auto& field) {
   field("baselines.alarm_evidence", model.history.baselines, &Baseline::alarm_evidence);
   field("baselines.means", model.history.baselines, &Baseline::mean);
   field("baselines.whitenings", model.history.baselines, &Baseline::whitening);
+
+  field.models("wide_baselines", model.history.wide_baselines);
 
   field("annotations", model.annotations);
 }
@@ -104,6 +126,7 @@ std::string_view bytes_of(const std::vector<T>& values) {
 /// Scalars become facts and vectors become tensors, which may borrow from the model.
 struct FieldWriter {
   Archive archive;
+  std::list<FieldWriter> inners;  // They own some of the tensors' bytes.
 
   template <Scalar T>
   void operator()(const char* name, const T& value) {
@@ -163,6 +186,23 @@ struct FieldWriter {
     add_tensor(name, TensorType::f64, archive.keep(std::move(joined)));
   }
 
+  template <Scalar T>
+  void usual(const char* name, const T& value, const T& usual_value) {
+    if (value != usual_value) (*this)(name, value);
+  }
+
+  /// Their fields are named as in "name.0.limit".
+  void models(const char* name, const std::vector<Model>& models) {
+    for (std::size_t i = 0; i < models.size(); ++i) {
+      FieldWriter& inner = inners.emplace_back();
+      for_each_field(models[i], inner);
+      const std::string prefix = fmt::format("{}.{}.", name, i);
+      for (const auto& [key, fact] : inner.archive.facts) archive.facts[prefix + key] = fact;
+      for (const auto& [key, tensor] : inner.archive.tensors)
+        archive.tensors[prefix + key] = tensor;
+    }
+  }
+
   void add_tensor(const char* name, TensorType type, std::string_view bytes) {
     if (!bytes.empty()) archive.tensors[name] = {type, bytes};
   }
@@ -172,6 +212,39 @@ struct FieldWriter {
 struct FieldReader {
   const std::filesystem::path& file;
   Archive archive;
+  bool nested = false;
+
+  template <Scalar T>
+  void usual(const char* name, T& value, const T& usual_value) {
+    value = usual_value;
+    if (archive.facts.contains(name)) (*this)(name, value);
+  }
+
+  void models(const char* name, std::vector<Model>& models) {
+    while (!nested) {
+      const std::string prefix = fmt::format("{}.{}.", name, models.size());
+      FieldReader inner{file, {}, true};
+      move_entries(prefix, archive.facts, inner.archive.facts);
+      move_entries(prefix, archive.tensors, inner.archive.tensors);
+      if (inner.archive.facts.empty() && inner.archive.tensors.empty()) return;
+      models.push_back(inner.read_model());
+    }
+  }
+
+  Model read_model() {
+    Model model;
+    for_each_field(model, *this);
+    refuse_unknown(archive.facts);
+    refuse_unknown(archive.tensors);
+    return model;
+  }
+
+  static void move_entries(const std::string& prefix, auto& from, auto& to) {
+    for (auto entry = from.lower_bound(prefix);
+         entry != from.end() && entry->first.starts_with(prefix); entry = from.erase(entry)) {
+      to[entry->first.substr(prefix.size())] = entry->second;
+    }
+  }
 
   template <Scalar T>
   void operator()(const char* name, T& value) {
@@ -295,10 +368,7 @@ void save(const Model& model, const std::filesystem::path& file, IfExists if_exi
 
 Model load(const std::filesystem::path& file) {
   io::FieldReader reader{file, io::unpack(file)};
-  Model model;
-  io::for_each_field(model, reader);
-  reader.refuse_unknown(reader.archive.facts);
-  reader.refuse_unknown(reader.archive.tensors);
+  Model model = reader.read_model();
   try {
     validate(model);
   } catch (const Error& error) {

@@ -13,7 +13,10 @@
 namespace eigenwatch::io {
 
 // Each list is in the order of its enumeration.
-inline std::vector<std::string> words(Method) { return {"pca", "ica"}; }
+inline std::vector<std::string> words(Method) {
+  return {"pca", "ica", "mfica", "fa", "nmf", "positive-pca"};
+}
+inline std::vector<std::string> words(Noise) { return {"diagonal", "isotropic"}; }
 inline std::vector<std::string> words(Contrast) { return {"logcosh", "exp", "cube"}; }
 inline std::vector<std::string> words(IcaForm) { return {"symmetric", "deflation"}; }
 inline std::vector<std::string> words(LimitRule) { return {"cross-fit", "textbook"}; }

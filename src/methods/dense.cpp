@@ -1,18 +1,29 @@
 #include "methods/dense.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 
 #include "backend/cpu/host_team.hpp"
 #include "common/decorrelate.hpp"
+#include "eigenwatch/result.hpp"
 
 namespace eigenwatch {
 
+Dense Dense::identity(Index size) {
+  Dense result(size, size);
+  for (Index i = 0; i < size; ++i) result(i, i) = 1;
+  return result;
+}
+
 Dense Dense::transposed() const {
   Dense result(columns, rows);
-  for (Index i = 0; i < rows; ++i) {
-    for (Index j = 0; j < columns; ++j) result(j, i) = (*this)(i, j);
+  constexpr Index band = 8;  // One cache line of the result.
+  for (Index top = 0; top < rows; top += band) {
+    for (Index j = 0; j < columns; ++j) {
+      for (Index i = top; i < std::min(top + band, rows); ++i) result(j, i) = (*this)(i, j);
+    }
   }
   return result;
 }
@@ -34,16 +45,91 @@ Dense Dense::scaled_rows(std::span<const double> eigenvalues, double power) cons
   return result;
 }
 
-double Dense::squared_length(Index row) const {
-  const auto first = values.begin() + row * columns;
-  return std::inner_product(first, first + columns, first, 0.0);
+Dense Dense::scaled_columns(std::span<const double> factors) const {
+  Dense result = *this;
+  for (Index k = 0; k < rows; ++k)
+    std::ranges::transform(row(k), factors, result.row(k).begin(), std::multiplies{});
+  return result;
 }
+
+double Dense::squared_length(Index index) const { return dot(row(index), row(index)); }
 
 Dense operator*(const Dense& left, const Dense& right) {
   Dense product(left.rows, right.columns);
   cpu::small_product(left.values.data(), right.values.data(), product.values.data(), left.rows,
                      left.columns, right.columns);
   return product;
+}
+
+Dense row_products(const Dense& left, const Dense& right) {
+  return left.rows >= right.rows ? left * right.transposed()
+                                 : (right * left.transposed()).transposed();
+}
+
+double dot(std::span<const double> left, std::span<const double> right) {
+  std::array<double, 8> sums{};  // Independent, so that they vectorise.
+  std::size_t i = 0;
+  for (; i + sums.size() <= left.size(); i += sums.size()) {
+    for (std::size_t j = 0; j < sums.size(); ++j) sums[j] += left[i + j] * right[i + j];
+  }
+  for (; i < left.size(); ++i) sums[0] += left[i] * right[i];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+void add_scaled(std::span<double> target, double factor, std::span<const double> more) {
+  for (std::size_t i = 0; i < target.size(); ++i) target[i] += factor * more[i];
+}
+
+double normalise(std::span<double> vector) {
+  const double length = std::sqrt(dot(vector, vector));
+  const double factor = length > 0 ? 1 / length : 0;
+  for (double& value : vector) value *= factor;
+  return length;
+}
+
+Dense cholesky(const Dense& matrix) {
+  Dense lower(matrix.rows, matrix.rows);
+  for (Index i = 0; i < matrix.rows; ++i) {
+    for (Index j = 0; j <= i; ++j) {
+      const double rest = matrix(i, j) - dot(lower.row(i).first(j), lower.row(j).first(j));
+      lower(i, j) = i == j ? std::sqrt(rest) : rest / lower(j, j);
+    }
+    if (!std::isnormal(lower(i, i))) {
+      throw Error(Status::numerical_error, "the components are not independent; ask for fewer");
+    }
+  }
+  return lower;
+}
+
+Inverse invert(const Dense& positive_definite) {
+  const Dense lower = cholesky(positive_definite);
+  Dense inverse = Dense::identity(lower.rows);  // Of `lower`.
+  double log_determinant = 0;
+  for (Index i = 0; i < lower.rows; ++i) {
+    for (Index j = 0; j < i; ++j) add_scaled(inverse.row(i), -lower(i, j), inverse.row(j));
+    for (double& value : inverse.row(i)) value /= lower(i, i);
+    log_determinant -= 2 * std::log(lower(i, i));
+  }
+  return {inverse.transposed() * inverse, log_determinant};
+}
+
+Dense row_basis(const Dense& rows, double least) {
+  Dense basis = rows;
+  basis.rows = 0;
+  for (Index k = 0; k < rows.rows; ++k) {
+    const std::span<double> next = basis.row(basis.rows);
+    std::ranges::copy(rows.row(k), next.begin());
+    double left = normalise(next) > 0 ? 1 : 0;
+    // A second round is needed only where the first one cancelled most of the row.
+    for (int round = 0; round < 2 && left > least && (round == 0 || left < 0.1); ++round) {
+      for (Index j = 0; j < basis.rows; ++j)
+        add_scaled(next, -dot(next, basis.row(j)), basis.row(j));
+      left *= normalise(next);
+    }
+    if (left > least) ++basis.rows;
+  }
+  basis.values.resize(basis.rows * basis.columns);
+  return basis;
 }
 
 void orthonormalise(Dense& matrix) {

@@ -24,15 +24,40 @@ struct Dense {
     return {values.data() + index * columns, values.data() + (index + 1) * columns};
   }
 
+  std::span<const double> row(Index index) const {
+    return {values.data() + index * columns, values.data() + (index + 1) * columns};
+  }
+
+  static Dense identity(Index size);
   Dense transposed() const;
   /// These rows, in this order.
   Dense pick_rows(std::span<const Index> chosen) const;
   /// Row k is multiplied by eigenvalues[k] to this power.
   Dense scaled_rows(std::span<const double> eigenvalues, double power) const;
+  Dense scaled_columns(std::span<const double> factors) const;
   double squared_length(Index row) const;
 };
 
 Dense operator*(const Dense& left, const Dense& right);
+
+/// left * right', with the smaller of the two transposed.
+Dense row_products(const Dense& left, const Dense& right);
+double dot(std::span<const double> left, std::span<const double> right);
+/// target += factor * more.
+void add_scaled(std::span<double> target, double factor, std::span<const double> more);
+/// Returns the length that the vector had. One of length 0 stays so.
+double normalise(std::span<double> vector);
+
+/// The lower triangular L with L L' = matrix. Throws Error unless that is positive definite.
+Dense cholesky(const Dense& matrix);
+struct Inverse {
+  Dense matrix;
+  double log_determinant = 0;  ///< Of the inverse.
+};
+Inverse invert(const Dense& positive_definite);
+
+/// An orthonormal basis of the rows. Those that add less than `least` of their length are dropped.
+Dense row_basis(const Dense& rows, double least);
 
 /// Gram-Schmidt on the rows of a square matrix of full rank.
 void orthonormalise(Dense& matrix);

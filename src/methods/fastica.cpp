@@ -174,7 +174,8 @@ Results<Ica> fastica(Backend& backend, std::span<const Stream> streams, const Ic
   const PcaOptions pca_options{
       .components = options.minor_only ? options.leading : options.components,
       .scale = options.scale};
-  const Results<Decomposition> decompositions = decompose(backend, streams, pca_options, 1);
+  const Results<Decomposition> decompositions =
+      decompose(backend, streams, counting(std::ssize(streams)), pca_options, 1);
   Results<Separation> separations =
       separate(backend, streams, decompositions, options.minor_only ? Span::minor : Span::all,
                options, warm_start);

@@ -2,16 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include "core/isolation.hpp"
 
 namespace eigenwatch {
 namespace {
-
-std::vector<Index> counting(Index size) {
-  std::vector<Index> numbers(size);
-  std::iota(numbers.begin(), numbers.end(), 0);
-  return numbers;
-}
 
 Dense minor_loadings(const Pca& pca) {
   return loadings_of(pca, pca.n_components, std::ssize(pca.eigenvalues) - pca.n_components);
@@ -22,7 +16,7 @@ Dense minor_loadings(const Pca& pca) {
 std::vector<Match> match_directions(const Dense& now, const Dense& earlier) {
   std::vector<Match> matches(now.rows, {earlier.rows});
   if (now.rows == 0 || earlier.rows == 0) return matches;
-  const Dense overlap = now * earlier.transposed();
+  const Dense overlap = row_products(now, earlier);
   std::vector<Index> pairs = counting(std::ssize(overlap.values));
   std::ranges::stable_sort(pairs, std::greater{},
                            [&](Index pair) { return std::abs(overlap.values[pair]); });

@@ -14,20 +14,21 @@ namespace {
 /// Float32 products blur every eigenvalue by about 1e-7 of the largest: 1% of one this small.
 constexpr double least_float32_eigenvalue = 1e-5;
 
-Index choose_components(const std::vector<double>& eigenvalues, const PcaOptions& options) {
-  const Index count = std::ssize(eigenvalues);
-  if (options.components) return std::min(*options.components, count);
-  const double total = std::accumulate(eigenvalues.begin(), eigenvalues.end(), 0.0);
-  constexpr double slack = 1e-12;  // So that rounding does not settle a tie.
-  Index kept = 1;
-  if (options.variance) {
-    double held = eigenvalues[0];
-    while (kept < count && held < *options.variance * total * (1 - slack))
-      held += eigenvalues[kept++];
-  } else {
-    while (kept < count && eigenvalues[kept] > total / count * (1 + slack)) ++kept;
+/// The count with the best BIC, where the other components are white noise.
+Index best_order(const std::vector<double>& eigenvalues, const Spread& spread, Index most) {
+  const auto n = static_cast<double>(spread.rows), d = static_cast<double>(spread.channels);
+  double rest = spread.total, logs = 0, least = HUGE_VAL;
+  Index best = 1;
+  for (Index count = 1; count <= std::min(most, spread.channels - 1); ++count) {
+    const auto k = static_cast<double>(count);
+    const double floor = 1e-12 * spread.total;
+    rest -= eigenvalues[count - 1];
+    logs += std::log(std::max(eigenvalues[count - 1], floor));
+    const double bic = n * (logs + (d - k) * std::log(std::max(rest, floor) / (d - k))) +
+                       (d * k - k * (k - 1) / 2) * std::log(n);
+    if (bic < least) std::tie(least, best) = std::pair(bic, count);
   }
-  return kept;
+  return best;
 }
 
 /// Decomposes the chosen streams, and returns those that must be done again in float64.
@@ -52,9 +53,10 @@ std::vector<Index> attempt(Backend& backend, std::span<const Stream> streams,
   for_each_isolated(results, chosen, [&](Index s) {
     Decomposition& result = results[s].value();
     totals[s] = merged(result.parts);
-    redo[s] = result.products == Precision::float32 && out_of_float32_range(totals[s]);
+    const Marginals marginals = marginals_of(totals[s]);
+    redo[s] = result.products == Precision::float32 && out_of_float32_range(marginals);
     if (redo[s]) return;
-    result.pca = standardise(totals[s], streams[s], streams[s].precision(), options);
+    result.pca = standardise(marginals, streams[s], streams[s].precision(), options);
     result.pca.gap_rows = streams[s].rows() - totals[s].count;
   });
 
@@ -76,10 +78,9 @@ std::vector<Index> attempt(Backend& backend, std::span<const Stream> streams,
 }  // namespace
 
 Results<Decomposition> decompose(Backend& backend, std::span<const Stream> streams,
-                                 const PcaOptions& options, Index parts) {
+                                 std::vector<Index> chosen, const PcaOptions& options,
+                                 Index parts) {
   Results<Decomposition> results(streams.size());
-  std::vector<Index> chosen(streams.size());
-  std::iota(chosen.begin(), chosen.end(), 0);
   for (const Precision products : {Precision::float32, Precision::float64}) {
     if (chosen.empty()) break;
     chosen = attempt(backend, streams, chosen, products, options, parts, results);
@@ -97,10 +98,33 @@ void add_spectra(Backend& backend, const std::vector<Index>& chosen, std::span<M
   const std::vector<Spectrum> spectra = backend.eigen(problems);
   for_each_isolated(results, chosen, [&](Index s) {
     Decomposition& result = results[s].value();
-    const Spectrum& spectrum = spectra[std::ranges::lower_bound(chosen, s) - chosen.begin()];
+    const Spectrum& spectrum = spectra[place_in(chosen, s)];
     adopt_spectrum(result.pca, totals[s], spectrum, result.products);
-    result.pca.n_components = choose_components(result.pca.eigenvalues, options);
+    const std::vector<double>& values = result.pca.eigenvalues;
+    result.pca.n_components = choose_components(
+        values,
+        {result.pca.rows, std::ssize(values), std::accumulate(values.begin(), values.end(), 0.0)},
+        options);
   });
+}
+
+Index choose_components(const std::vector<double>& eigenvalues, const Spread& spread,
+                        const PcaOptions& options) {
+  const Index count = std::ssize(eigenvalues);
+  if (options.components) return std::min(*options.components, count);
+  // With few rows, noise too has eigenvalues above the mean, and some must be left to measure it.
+  const Index most = spread.rows > spread.channels ? count : std::min(count, spread.rows / 2);
+  if (options.auto_components) return best_order(eigenvalues, spread, most);
+  constexpr double slack = 1e-12;  // So that rounding does not settle a tie.
+  Index kept = 1;
+  if (options.variance) {
+    double held = eigenvalues[0];
+    while (kept < count && held < *options.variance * spread.total * (1 - slack))
+      held += eigenvalues[kept++];
+  } else {
+    while (kept < most && eigenvalues[kept] > spread.total / spread.channels * (1 + slack)) ++kept;
+  }
+  return kept;
 }
 
 double leading_sign(std::span<const double> loadings) {

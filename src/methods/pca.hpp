@@ -19,14 +19,23 @@ constexpr RowRange part_of(Index rows, Index part, Index parts) {
   return {first, rows * (part + 1) / parts - first};
 }
 
-/// Reads each stream once, and once more in float64 where float32 would blur its spectrum.
+/// Reads each chosen stream once, and once more in float64 where float32 would blur its spectrum.
 Results<Decomposition> decompose(Backend& backend, std::span<const Stream> streams,
-                                 const PcaOptions& options, Index parts);
+                                 std::vector<Index> chosen, const PcaOptions& options, Index parts);
 
 /// Completes the chosen decompositions, which are standardised so far, from the moments of all
 /// their rows. `chosen` ascends, and `totals` has one entry per result.
 void add_spectra(Backend& backend, const std::vector<Index>& chosen, std::span<Moments> totals,
                  const PcaOptions& options, Results<Decomposition>& results);
+
+/// What a spectrum describes, which may list only its largest eigenvalues.
+struct Spread {
+  Index rows = 0;
+  Index channels = 0;  ///< That are not constant.
+  double total = 0;    ///< Of all the eigenvalues.
+};
+Index choose_components(const std::vector<double>& eigenvalues, const Spread& spread,
+                        const PcaOptions& options);
 
 /// The sign of the loading that is largest in size.
 double leading_sign(std::span<const double> loadings);

@@ -1,17 +1,17 @@
 // From a stream's moments to the means and scales of its channels.
 #pragma once
 
-#include "core/moments.hpp"
+#include "core/marginals.hpp"
 #include "eigenwatch/model.hpp"
 
 namespace eigenwatch {
 
 /// Whether float32 products overflowed, or may have underflowed to a false zero.
-bool out_of_float32_range(const Moments& moments);
+bool out_of_float32_range(const Marginals& marginals);
 
 /// A Pca with all but its spectrum filled in. Throws Error where the rows cannot be decomposed.
 /// `input` is the coarsest precision in which any of them came.
-Pca standardise(const Moments& moments, const Stream& stream, Precision input,
+Pca standardise(const Marginals& marginals, const Stream& stream, Precision input,
                 const PcaOptions& options);
 
 std::string gap_note(Index gap_rows, Index rows);

@@ -29,7 +29,8 @@ void require_rows(const Pca& pca, LimitRule rule) {
 }  // namespace
 
 PcaOptions pca_options(const FitOptions& options) {
-  return {options.components, options.variance, options.scale, options.centre};
+  return {options.components, options.variance, options.scale, options.centre,
+          options.auto_components};
 }
 
 Result<Model> draft(const FitOptions& options, const Pca& pca) {
@@ -54,7 +55,8 @@ void add_sources(Backend& backend, std::span<const Stream> streams,
                                .max_iterations = options.max_iterations,
                                .seed = options.seed};
   // A count or a share of the variance limits the sources to the leading components.
-  const Span span = options.components || options.variance ? Span::leading : Span::all;
+  const Span span =
+      options.components || options.variance || options.auto_components ? Span::leading : Span::all;
   Results<Separation> separations =
       separate(backend, streams, decompositions, span, ica_options, warm_start, samples);
   std::vector<Charts> charts = ica_charts(backend, decompositions, separations);
@@ -66,16 +68,20 @@ void add_sources(Backend& backend, std::span<const Stream> streams,
 }
 
 PerStatistic limits_of(const Model& model) {
-  const std::vector<StatisticLimit>& own = model.statistic_limits;
-  return {model.limit, own[0].limit, own[1].limit, own[2].limit};
+  PerStatistic limits{model.limit};
+  std::ranges::transform(model.statistic_limits, limits.begin() + 1, &StatisticLimit::limit);
+  return limits;
 }
 
 void set_limits(Model& model, const PerStatistic& limits) {
-  const bool ica = model.options.method == Method::ica;
-  model.limit = std::max(limits[score_statistic], least_limit);
-  model.statistic_limits = {{ica ? "i2" : "t2", limits[leading_statistic]},
-                            {"spe", limits[spe_statistic]},
-                            {ica ? "ie2" : "minor", limits[minor_statistic]}};
+  const double least = model.score_origin + least_limit * (1 + 1e3 * std::abs(model.score_origin));
+  // Only the score of nmf is in the data's units, whose scale may be anything.
+  model.limit =
+      std::max(limits[score_statistic], model.options.method == Method::nmf ? DBL_MIN : least);
+  model.statistic_limits.clear();
+  for (const std::string& name : statistic_names(model.options.method)) {
+    model.statistic_limits.push_back({name, limits[model.statistic_limits.size() + 1]});
+  }
 }
 
 }  // namespace eigenwatch

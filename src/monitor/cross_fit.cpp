@@ -5,18 +5,12 @@
 
 #include "core/parallel.hpp"
 #include "monitor/ica_charts.hpp"
+#include "monitor/limit_recipe.hpp"
 #include "monitor/score_rule.hpp"
 #include "monitor/textbook_limits.hpp"
 
 namespace eigenwatch {
 namespace {
-
-/// Folds are compared at a quantile that each has the rows to estimate.
-constexpr double comparison_probability = 0.9;
-/// With fewer rows than this above it, a quantile is extrapolated from lower ones.
-constexpr double least_tail_rows = 4;
-/// Coarse readings give tied scores, which rounding must not tip over their own quantile.
-constexpr double tie_margin = 1.001;
 
 /// One part of a stream, and the model of all its other parts.
 struct Fold {
@@ -29,7 +23,6 @@ struct Fold {
 struct Calibration : CrossFitJob {
   ScoreRule rule;
   std::array<Fold, fold_count> refits;
-  /// The tail shares at which the in-sample scores are read: the rate, or two to extrapolate from.
   std::vector<double> tails;
 };
 
@@ -38,9 +31,7 @@ void prepare(Calibration& job) {
   const FitOptions& options = job.model->options;
   job.rule = score_rule(pca, job.model->charts, pca.input_precision);
 
-  const double rarest = std::min(least_tail_rows / job.calibration.complete, 0.25);
-  job.tails = {options.false_alarm_rate};
-  if (options.false_alarm_rate < rarest) job.tails = {rarest, std::min(8 * rarest, 0.5)};
+  job.tails = tails_to_read(options.false_alarm_rate, job.calibration.complete);
 
   for (Index f = 0; f < fold_count; ++f) {
     Fold& fold = job.refits[f];
@@ -76,31 +67,18 @@ void refit_folds(Backend& backend, std::vector<Calibration>& calibrations) {
 
 bool has_model(const Fold& fold) { return fold.rule.whitening.outputs > 0; }
 
-/// The median over the folds that could be compared, and at least 1.
-double median_inflation(const Calibration& calibration, int kind) {
-  std::vector<double> ratios;
-  for (const Fold& fold : calibration.refits) {
-    if (std::isfinite(fold.inflation[kind])) ratios.push_back(fold.inflation[kind]);
-  }
-  if (ratios.empty()) return NAN;
-  std::ranges::sort(ratios);
-  return std::max(1.0, (ratios[ratios.size() / 2] + ratios[(ratios.size() - 1) / 2]) / 2);
-}
-
 PerStatistic calibrated_limits(const Calibration& calibration,
                                std::span<const PerStatistic> tail_values) {
   const double rate = calibration.model->options.false_alarm_rate;
   const std::vector<double>& tails = calibration.tails;
-  const bool extrapolated = tails.size() > 1;
   PerStatistic limits{};
-  bool uncertain = extrapolated;
+  bool uncertain = tails.size() > 1;
   for (int kind = 0; kind < statistic_count; ++kind) {
-    double quantile = tail_values[0][kind];
-    if (extrapolated) {  // Along an exponential tail.
-      quantile += (quantile - tail_values[1][kind]) * std::log(tails[0] / rate) /
-                  std::log(tails[1] / tails[0]);
-    }
-    const double inflation = median_inflation(calibration, kind);
+    std::vector<double> values, ratios;
+    for (const PerStatistic& tail : tail_values) values.push_back(tail[kind]);
+    for (const Fold& fold : calibration.refits) ratios.push_back(fold.inflation[kind]);
+    const double quantile = value_at_rate(rate, tails, values);
+    const double inflation = median_of_finite(ratios);
     if (quantile != 0 && !std::isfinite(quantile * inflation)) uncertain = true;
     if (std::isfinite(quantile)) limits[kind] = quantile * std::fmax(inflation, 1.0) * tie_margin;
   }

@@ -6,6 +6,7 @@
 #include "core/precision.hpp"
 #include "methods/dense.hpp"
 #include "monitor/score_rule.hpp"
+#include "monitor/wide_rule.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -38,6 +39,7 @@ Projection deviation_projection(const Model& model, Precision input, Deviation k
   for (const FixedChannel& fixed : rule.fixed) weights(fixed.channel, fixed.channel) = 1;
   projection.weights = std::move(weights.values);
   projection.outputs = d;
+  for (const FixedChannel& fixed : rule.fixed) projection.mean[fixed.channel] = fixed.value;
   return projection;
 }
 
@@ -50,7 +52,7 @@ void finish_deviations(const Model& model, Deviation kind, std::span<T> values) 
       if (std::abs(values[i]) <= fixed.tolerance) {
         values[i] = 0;
       } else if (kind != Deviation::fault_size && std::isfinite(values[i])) {
-        values[i] = std::copysign(std::sqrt(2 * model.limit), values[i]);
+        values[i] = std::copysign(std::sqrt(2 * (model.limit - model.score_origin)), values[i]);
       }
     }
   }
@@ -62,8 +64,11 @@ void finish_deviations(const Model& model, Deviation kind, std::span<T> values) 
 
 Results<Matrix> deviations_of(Backend& backend, std::span<const Stream> streams,
                               const std::function<const Model&(Index)>& model_of, Deviation kind) {
-  Results<Matrix> results = project_streams(backend, streams, [&](Index s) {
-    return deviation_projection(model_of(s), streams[s].precision(), kind);
+  Results<Matrix> results = map_streams(backend, streams, [&](Index s) -> Mapping {
+    const Model& model = model_of(s);
+    if (model.is_wide())
+      return ResidualsUnder{wide_deviation_rule(model, streams[s].precision(), kind)};
+    return deviation_projection(model, streams[s].precision(), kind);
   });
   parallel_for(std::ssize(streams), [&](Index s) {
     Values& values = results[s].value().values;

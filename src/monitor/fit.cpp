@@ -8,6 +8,7 @@
 #include "monitor/assemble.hpp"
 #include "monitor/history.hpp"
 #include "monitor/textbook_limits.hpp"
+#include "monitor/wide_limits.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -28,11 +29,13 @@ Index calibration_size(const Model& model) {
       std::max(most_sample_rows(pca.channels(), model.options.false_alarm_rate), affordable), pca);
 }
 
-/// A model of a short stream should not be a copy of it. Updates let the sample grow.
+/// A model of a short stream should not be a copy of it, unless it needs the rows to be updated.
+/// Updates let the sample grow.
 Index kept_size(const Model& model) {
   if (!keeps_sample(model.options)) return 0;
-  const Index most = most_sample_rows(model.pca.channels(), model.options.false_alarm_rate);
-  return draws_for(std::clamp(model.pca.rows / 4, most / 4, most), model.pca);
+  const Index most = sample_capacity(model);
+  return draws_for(model.is_wide() ? most : std::clamp(model.pca.rows / 4, most / 4, most),
+                   model.pca);
 }
 
 /// Each job starts on its whole stream; a long one moves to a sample.
@@ -76,18 +79,15 @@ std::vector<History> start_histories(Backend& backend, std::span<const CrossFitJ
   return histories;
 }
 
-}  // namespace
-
-Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
-                          const FitOptions& options) {
-  const Results<Decomposition> decompositions =
-      decompose(backend, streams, pca_options(options), fold_count);
-  Results<Model> models(streams.size());
-  for_each_isolated(models, [&](Index s) {
+/// Fills in the chosen models but for their limits and histories.
+Results<Decomposition> draft_narrow(Backend& backend, std::span<const Stream> streams,
+                                    const std::vector<Index>& chosen, const FitOptions& options,
+                                    Results<Model>& models) {
+  Results<Decomposition> decompositions =
+      decompose(backend, streams, chosen, pca_options(options), fold_count);
+  for_each_isolated(models, chosen, [&](Index s) {
     const Pca& pca = decompositions[s].value().pca;
     models[s] = draft(options, pca);
-    models[s].value().name = streams[s].name();
-    models[s].value().channels = streams[s].channel_names();
     std::ranges::move(training_notes(pca, streams[s]),
                       std::inserter(models[s].notes, models[s].notes.begin()));
   });
@@ -95,25 +95,68 @@ Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
     add_sources(
         backend, streams, decompositions, options, [](Index) { return nullptr; }, {}, models);
   }
+  return decompositions;
+}
+
+void set_all_limits(Backend& backend, std::span<const CrossFitJob> jobs,
+                    const std::vector<Index>& fitted, const Results<Survey>& surveys,
+                    Results<Model>& models) {
+  std::vector<WideLimitJob> wide;
+  std::vector<CrossFitJob> narrow;
+  std::vector<Model*> targets;
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    Model& model = models[fitted[j]].value();
+    if (model.is_wide()) {
+      wide.push_back({&model, &surveys[fitted[j]].value(), jobs[j].calibration});
+    } else if (model.options.limits == LimitRule::textbook) {
+      set_limits(model, textbook_limits(model));
+    } else {
+      narrow.push_back(jobs[j]);
+      targets.push_back(&model);
+    }
+  }
+  set_wide_limits(backend, wide);
+  const std::vector<PerStatistic> limits = cross_fit_limits(backend, narrow);
+  for (std::size_t j = 0; j < narrow.size(); ++j) set_limits(*targets[j], limits[j]);
+}
+
+}  // namespace
+
+Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
+                          const FitOptions& options) {
+  return fit_models(backend, streams, counting(std::ssize(streams)), options,
+                    [](Index) { return nullptr; });
+}
+
+Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
+                          const std::vector<Index>& chosen, const FitOptions& options,
+                          const FormerModel& former) {
+  const auto [wide, narrow] =
+      split_positions(chosen, [&](Index s) { return needs_wide_model(streams[s], options); });
+  Results<Model> models(streams.size());
+  Results<Decomposition> decompositions = draft_narrow(backend, streams, narrow, options, models);
+  const Results<Survey> surveys = draft_wide(backend, streams, wide, options, former, models);
 
   const std::vector<Index> fitted = surviving(models);
   std::vector<CrossFitJob> jobs;
   jobs.reserve(fitted.size());
   for (const Index s : fitted) {
+    Model& model = models[s].value();
+    model.name = streams[s].name();
+    model.channels = streams[s].channel_names();
+    if (model.is_wide()) {  // Its history holds counts alone.
+      decompositions[s] = Decomposition{};
+      for (const Marginals& part : surveys[s].value().parts)
+        decompositions[s].value().parts.emplace_back().count = part.count;
+    }
     const Decomposition& whole = decompositions[s].value();
-    jobs.push_back(
-        {&models[s].value(), whole.parts, whole.products, {{s, {0, streams[s].rows()}}}});
+    jobs.push_back({&model, whole.parts, whole.products, {{s, {0, streams[s].rows()}}}});
   }
   draw_calibration_rows(backend, jobs);
-  const bool cross_fit = options.limits == LimitRule::cross_fit;
-  const std::vector<PerStatistic> limits =
-      cross_fit ? cross_fit_limits(backend, jobs) : std::vector<PerStatistic>();
+  set_all_limits(backend, jobs, fitted, surveys, models);
   std::vector<History> histories = start_histories(backend, jobs);
-  parallel_for(std::ssize(fitted), [&](Index j) {
-    Model& model = models[fitted[j]].value();
-    set_limits(model, cross_fit ? limits[j] : textbook_limits(model));
-    model.history = std::move(histories[j]);
-  });
+  for (std::size_t j = 0; j < jobs.size(); ++j)
+    models[fitted[j]].value().history = std::move(histories[j]);
   return models;
 }
 

@@ -127,6 +127,12 @@ Index most_sample_rows(Index channels, double false_alarm_rate) {
       std::min(rows_above_limit / false_alarm_rate, most_values / static_cast<double>(channels))));
 }
 
+Index sample_capacity(const Model& model) {
+  const Index d = model.pca.channels();
+  const Index needed = most_sample_rows(d, model.options.false_alarm_rate);
+  return model.is_wide() ? std::clamp<Index>((Index{1} << 22) / d, 256, needed) : needed;
+}
+
 void append(History& history, std::span<const Moments> parts, const Matrix& sample,
             std::span<const Index> drawn) {
   for (std::size_t p = 0; p < parts.size(); ++p) {

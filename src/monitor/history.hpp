@@ -8,8 +8,10 @@ namespace eigenwatch {
 /// Textbook limits for PCA need no rows, so such a model holds none.
 bool keeps_sample(const FitOptions& options);
 
-/// How many rows a limit needs, and so the most that a model keeps.
+/// How many rows a limit needs.
 Index most_sample_rows(Index channels, double false_alarm_rate);
+/// The most that a model keeps: as many, unless it is wide and they would make it large.
+Index sample_capacity(const Model& model);
 
 /// Adds one block per part. `sample` holds `drawn[p]` rows of part p, which may have gaps.
 void append(History& history, std::span<const Moments> parts, const Matrix& sample,

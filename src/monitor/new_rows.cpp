@@ -51,29 +51,37 @@ class KeptRows {
   std::vector<Index> starts_{0};
 };
 
-/// Per stream, the moments of fold_count parts of its kept rows.
-std::vector<std::vector<Moments>> moments_of(Backend& backend, std::span<const Stream> streams,
+/// Per stream, the moments of fold_count parts of its kept rows; for a wide model, only their
+/// counts.
+std::vector<std::vector<Moments>> moments_of(Backend& backend, const Results<Update>& updates,
                                              std::span<const KeptRows> kept) {
-  std::vector<std::vector<Moments>> parts(streams.size());
+  std::vector<std::vector<Moments>> parts(updates.size());
   std::vector<MomentsJob> passes;
-  std::vector<Moments*> targets;
+  std::vector<MarginalsJob> counts;
+  std::vector<Moments*> targets, counted;
   Index values = 0;
   const auto run_passes = [&] {
-    const std::vector<Moments> pieces = backend.moments(passes);
+    const std::vector<Moments> pieces = backend.moments(std::exchange(passes, {}));
     for (std::size_t p = 0; p < pieces.size(); ++p) targets[p]->merge(pieces[p]);
-    passes.clear();
+    const std::vector<Marginals> marginals = backend.marginals(std::exchange(counts, {}));
+    for (std::size_t p = 0; p < marginals.size(); ++p) counted[p]->count += marginals[p].count;
     targets.clear();
+    counted.clear();
     values = 0;
   };
-  for (Index s = 0; s < std::ssize(streams); ++s) {
-    const Index d = streams[s].channels();
-    parts[s].assign(fold_count, Moments(d));
+  for (Index s = 0; s < std::ssize(updates); ++s) {
+    const Model& model = updates[s].value().model;
+    const Index d = model.pca.channels();
+    parts[s].assign(fold_count, Moments(model.is_wide() ? 0 : d));
     for (Index p = 0; p < fold_count; ++p) {
       for (const RowRange& piece : kept[s].in_stream(kept[s].part(p))) {
-        // In float64: these rows cannot be read again if a later spectrum calls for it.
-        passes.push_back({{s, piece}, Precision::float64});
-        targets.push_back(&parts[s][p]);
-        values += d * d + 32;
+        if (model.is_wide()) {
+          counts.push_back({{s, piece}});
+        } else {  // In float64: these rows cannot be read again if a later spectrum calls for it.
+          passes.push_back({{s, piece}, Precision::float64});
+        }
+        (model.is_wide() ? counted : targets).push_back(&parts[s][p]);
+        values += d * (model.is_wide() ? 3 : d) + 32;
         if (values > 1 << 22) run_passes();  // There may be any number of pieces.
       }
     }
@@ -90,8 +98,7 @@ Index make_room(Model& model, Index learnt, Index kept, std::optional<double> ha
   if (!keeps_sample(model.options)) return 0;
 
   const double earlier = weight_of(history);
-  const auto most =
-      static_cast<double>(most_sample_rows(model.pca.channels(), model.options.false_alarm_rate));
+  const auto most = static_cast<double>(sample_capacity(model));
   double density = std::min(1.0, most / (earlier + static_cast<double>(learnt)));
   if (earlier >= 1) density = std::min(density, static_cast<double>(history.sample.rows) / earlier);
   // A night's share of the sample may be less than one row, so counts are rounded at random.
@@ -110,7 +117,7 @@ void add_new_rows(Backend& backend, std::span<const Stream> streams,
     kept[s] = {streams[s].rows(), updates[s].value().left_out};
     draws[s].stream = s;
   }
-  const std::vector<std::vector<Moments>> parts = moments_of(backend, streams, kept);
+  const std::vector<std::vector<Moments>> parts = moments_of(backend, updates, kept);
 
   std::vector<std::array<Index, fold_count>> drawn(streams.size());
   parallel_for(std::ssize(streams), [&](Index s) {

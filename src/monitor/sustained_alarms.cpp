@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
+#include "monitor/score_rows.hpp"
 #include "monitor/score_rule.hpp"
 
 namespace eigenwatch {
@@ -16,39 +17,36 @@ namespace {
 class Watch {
  public:
   /// `healthy` is the share of healthy rows that may alarm.
-  Watch(Index stream, ScoreRule rule, double healthy, double& evidence,
-        std::vector<RowRange>& stretches)
+  Watch(Index stream, Rule rule, double healthy, double& evidence, std::vector<RowRange>& stretches)
       : stream_(stream), rule_(std::move(rule)), evidence_(evidence), stretches_(stretches) {
+    const auto* wide = std::get_if<WideRule>(&rule_);
+    fixed_ = wide != nullptr ? wide->pass.fixed : std::get<ScoreRule>(rule_).fixed;
+    origin_ = wide != nullptr ? wide->statistics[score_statistic].origin : 0;
     const double damaged = std::min(0.1 + 5 * healthy, (1 + healthy) / 2);
     per_alarm_ = std::log(damaged / healthy);
     per_quiet_row_ = std::log((1 - damaged) / (1 - healthy));
   }
 
   /// Rows are scored a slice at a time, so that memory does not grow with the stream.
-  ScoreJob next_slice(std::span<const Stream> streams) {
+  ScoringJob next_slice(std::span<const Stream> streams) const {
     const Stream& stream = streams[stream_];
-    const Index rows = std::min(Index{1} << 18, stream.rows() - seen_);
-    alarm_ = Array<std::uint8_t>(rows);
-    top_channel_ = Array<std::int32_t>(rows);
-    ScoreJob job{{stream_, {seen_, rows}}, &rule_, {}, alarm_.data(), top_channel_.data()};
-    for (int kind = 0; kind < statistic_count; ++kind) {
-      statistics_[kind] = Values(stream.precision(), rows);
-      job.statistics[kind] = statistics_[kind].data();
-    }
-    return job;
+    return {{stream_, {seen_, std::min(Index{1} << 18, stream.rows() - seen_)}},
+            stream.precision(),
+            &rule_};
   }
 
-  void see_slice() {
-    for (Index r = 0; r < alarm_.size(); ++r) {
+  void see_slice(const Scores& scores) {
+    for (Index r = 0; r < scores.score.size(); ++r) {
       ++seen_;
-      const double score = statistics_[score_statistic][r];
+      const double score = scores.score[r];
       if (std::isnan(score)) continue;
-      evidence_ += score > rule_.limit ? per_alarm_ : per_quiet_row_;
+      evidence_ += score > scores.limit ? per_alarm_ : per_quiet_row_;
       evidence_ = std::clamp(evidence_, 0.0, certain);
       if (evidence_ == certain) end_ = seen_;
       if (evidence_ == 0) close_stretch();
 
-      const double excess = is_fixed(top_channel_[r]) ? INFINITY : score / rule_.limit;
+      const double excess =
+          is_fixed(scores.top_channel[r]) ? INFINITY : (score - origin_) / (scores.limit - origin_);
       if (excess > gross) {
         burst_excess_ += excess;
       } else {
@@ -78,8 +76,7 @@ class Watch {
 
   /// The score only stands in for the infinite distance of a constant channel that has moved.
   bool is_fixed(std::int32_t channel) const {
-    return channel != no_channel &&
-           std::ranges::count(rule_.fixed, channel, &FixedChannel::channel) > 0;
+    return channel != no_channel && std::ranges::count(fixed_, channel, &FixedChannel::channel) > 0;
   }
 
   void close_burst(Index end, double least_excess) {
@@ -94,14 +91,13 @@ class Watch {
   }
 
   Index stream_;
-  ScoreRule rule_;
+  Rule rule_;
+  std::vector<FixedChannel> fixed_;
+  double origin_ = 0;
   double& evidence_;
   std::vector<RowRange>& stretches_;
   double per_alarm_ = 0;
   double per_quiet_row_ = 0;
-  std::array<Values, statistic_count> statistics_;
-  Array<std::uint8_t> alarm_;
-  Array<std::int32_t> top_channel_;
   Index seen_ = 0;
   Index first_ = 0;
   Index end_ = 0;
@@ -110,7 +106,7 @@ class Watch {
   std::vector<RowRange> found_;
 };
 
-ScoreRule rule_of(const Baseline& baseline) {
+ScoreRule baseline_rule(const Baseline& baseline) {
   const Index d = std::ssize(baseline.mean);
   return {.whitening = {baseline.mean, baseline.whitening, d},
           .leading = d,
@@ -137,19 +133,26 @@ void find_sustained_alarms(Backend& backend, std::span<const Stream> streams,
   for (Index s = 0; s < std::ssize(streams); ++s) {
     auto& [model, learnt, left_out, movement] = updates[s].value();
     const double rate = std::max(model.options.false_alarm_rate, 0.01);
-    watches.emplace_back(s, score_rule(model, streams[s].precision()), rate,
-                         model.history.alarm_evidence, left_out);
-    if (model.history.baselines.empty()) continue;
+    const Precision precision = streams[s].precision();
+    watches.emplace_back(s, rule_of(model, precision), rate, model.history.alarm_evidence,
+                         left_out);
     // A baseline has seen fewer rows, so more of the healthy ones alarm under it.
-    Baseline& oldest = model.history.baselines.front();
-    watches.emplace_back(s, rule_of(oldest), rate + 0.03, oldest.alarm_evidence, left_out);
+    const double older_rate = rate + 0.03;
+    if (!model.history.baselines.empty()) {
+      Baseline& oldest = model.history.baselines.front();
+      watches.emplace_back(s, baseline_rule(oldest), older_rate, oldest.alarm_evidence, left_out);
+    } else if (!model.history.wide_baselines.empty()) {
+      Model& oldest = model.history.wide_baselines.front();
+      watches.emplace_back(s, rule_of(oldest, precision), older_rate, oldest.history.alarm_evidence,
+                           left_out);
+    }
   }
   const auto has_rows_left = [&](const Watch& watch) { return watch.has_rows_left(streams); };
   while (std::ranges::any_of(watches, has_rows_left)) {
-    std::vector<ScoreJob> jobs(watches.size());
-    parallel_for(std::ssize(watches), [&](Index w) { jobs[w] = watches[w].next_slice(streams); });
-    backend.score(jobs);
-    parallel_for(std::ssize(watches), [&](Index w) { watches[w].see_slice(); });
+    std::vector<ScoringJob> jobs;
+    for (const Watch& watch : watches) jobs.push_back(watch.next_slice(streams));
+    const std::vector<Scores> scores = score_rows(backend, jobs);
+    parallel_for(std::ssize(watches), [&](Index w) { watches[w].see_slice(scores[w]); });
   }
   for (Watch& watch : watches) watch.finish();
   for (Result<Update>& update : updates) update.value().left_out = united(update.value().left_out);
@@ -157,12 +160,24 @@ void find_sustained_alarms(Backend& backend, std::span<const Stream> streams,
 
 void renew_baselines(History& history, const Model& former) {
   constexpr Index updates_apart = 32;  // So the older of two is at least a month of nights old.
-  if (!history.baselines.empty() && history.updates % updates_apart != 0) return;
-  Projection whitening = score_rule(former, former.pca.input_precision).whitening;
-  whitening.weights.resize(whitening.channels() * whitening.channels());
-  history.baselines.push_back(
-      {std::move(whitening.mean), std::move(whitening.weights), former.limit});
-  if (history.baselines.size() > 2) history.baselines.erase(history.baselines.begin());
+  const auto renew = [&](auto& baselines, const auto& make_baseline) {
+    if (!baselines.empty() && history.updates % updates_apart != 0) return;
+    baselines.push_back(make_baseline());
+    if (baselines.size() > 2) baselines.erase(baselines.begin());
+  };
+  if (former.is_wide()) {
+    return renew(history.wide_baselines, [&] {
+      Model baseline = former;
+      baseline.history = {};
+      baseline.annotations.clear();
+      return baseline;
+    });
+  }
+  renew(history.baselines, [&] {
+    Projection whitening = score_rule(former, former.pca.input_precision).whitening;
+    whitening.weights.resize(whitening.channels() * whitening.channels());
+    return Baseline{std::move(whitening.mean), std::move(whitening.weights), former.limit};
+  });
 }
 
 }  // namespace eigenwatch

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 #include "core/isolation.hpp"
 #include "core/precision.hpp"
@@ -12,9 +11,11 @@
 #include "methods/standardise.hpp"
 #include "monitor/assemble.hpp"
 #include "monitor/history.hpp"
+#include "monitor/movement.hpp"
 #include "monitor/new_rows.hpp"
 #include "monitor/sustained_alarms.hpp"
 #include "monitor/textbook_limits.hpp"
+#include "monitor/wide_update.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -23,17 +24,6 @@ Precision products_of(const Pca& pca) {
   const bool coarse =
       pca.eigenvalue_floor > 2 * epsilon(Precision::float64) * pca.eigenvalues.front();
   return coarse ? Precision::float32 : Precision::float64;
-}
-
-double largest_mean_shift(const Pca& pca, const Moments& former, const Moments& now) {
-  const Index d = former.channels();
-  std::vector<double> shifts(d);
-  for (Index c = 0; c < d; ++c) {
-    const double variance = former.scatter[c * d + c] / static_cast<double>(former.count - 1);
-    shifts[c] = std::abs(now.mean[c] - former.mean[c]) / std::sqrt(variance);
-  }
-  for (const ConstantChannel& constant : pca.constant_channels) shifts[constant.channel] = 0;
-  return std::ranges::max(shifts);
 }
 
 /// Builds the models of some streams that share their options from their new histories.
@@ -58,7 +48,7 @@ class Rebuild {
     if (keeps_sample(options_)) add_samples(drafted);
     if (options_.method == Method::ica) refit_sources();
     calibrate(surviving(models_));
-    measure_angles(surviving(models_));
+
     for_each_isolated(updates_, chosen, [&](Index s) { finish(s); });
   }
 
@@ -74,12 +64,13 @@ class Rebuild {
       totals[s] = merged(folds.moments);
       if (totals[s].count < 2)
         throw Error(Status::too_few_rows, "the half-life leaves too few rows");
-      Pca pca = standardise(totals[s], streams_[s],
+      const Marginals marginals = marginals_of(totals[s]);
+      Pca pca = standardise(marginals, streams_[s],
                             std::min(former.input_precision, streams_[s].precision()),
                             pca_options(options_));
       pca.gap_rows = updates_[s].value().model.pca.gap_rows;
       updates_[s].value().movement.mean =
-          largest_mean_shift(former, merged(former_folds_[s].moments), totals[s]);
+          largest_mean_shift(former, marginals_of(merged(former_folds_[s].moments)), marginals);
       calibration_[s] = folds.calibration;
       decompositions_[s] =
           Decomposition{std::move(pca), std::move(folds.moments), products_of(former)};
@@ -148,31 +139,10 @@ class Rebuild {
     }
   }
 
-  /// The cosines of the angles between two subspaces are the singular values of their overlap.
-  void measure_angles(const std::vector<Index>& chosen) {
-    std::vector<Dense> squares(chosen.size());
-    std::vector<EigenJob> problems(chosen.size());
-    parallel_for(std::ssize(chosen), [&](Index i) {
-      const Pca &former = former_(chosen[i]).pca, &now = models_[chosen[i]].value().pca;
-      Dense overlap = loadings_of(now, 0, now.n_components) *
-                      loadings_of(former, 0, former.n_components).transposed();
-      if (overlap.rows > overlap.columns) overlap = overlap.transposed();
-      squares[i] = overlap * overlap.transposed();
-      problems[i] = {squares[i].values.data(), std::vector<double>(overlap.rows, 1.0)};
-    });
-    const std::vector<Spectrum> spectra = backend_.eigen(problems);
-    for (std::size_t i = 0; i < chosen.size(); ++i) {
-      const double square =
-          spectra[i].values.empty() ? NAN : std::clamp(spectra[i].values.back(), 0.0, 1.0);
-      updates_[chosen[i]].value().movement.degrees =
-          std::acos(std::sqrt(square)) * 180 / std::numbers::pi;
-    }
-  }
-
   void finish(Index s) {
     Update& update = updates_[s].value();
     Model& rebuilt = models_[s].value();
-    update.movement.limit = rebuilt.limit / update.model.limit;
+
     update.model.pca = std::move(rebuilt.pca);
     update.model.ica = std::move(rebuilt.ica);
     update.model.charts = std::move(rebuilt.charts);
@@ -213,13 +183,31 @@ Results<Update> update_models(Backend& backend, std::span<const Stream> streams,
     if (!options.accept_alarms) return renew_baselines(history, model_of(waiting[i]));
     history.alarm_evidence = 0;  // What has been accepted is the new normal.
     history.baselines.clear();
+    history.wide_baselines.clear();
   });
+  std::vector<Index> changed = waiting;
   while (!waiting.empty()) {
-    const FitOptions& shared = model_of(waiting.front()).options;
-    const auto others = std::stable_partition(
-        waiting.begin(), waiting.end(), [&](Index s) { return model_of(s).options == shared; });
-    Rebuild(backend, streams, model_of, shared, updates).run({waiting.begin(), others});
-    waiting.erase(waiting.begin(), others);
+    const Model& first = model_of(waiting.front());
+    auto [alike, others] = split_positions(waiting, [&](Index s) {
+      return model_of(s).options == first.options && model_of(s).is_wide() == first.is_wide();
+    });
+    if (first.is_wide()) {
+      refit_from_samples(backend, alike, model_of, updates);
+    } else {
+      Rebuild(backend, streams, model_of, first.options, updates).run(alike);
+    }
+    waiting = std::move(others);
+  }
+
+  std::erase_if(changed, [&](Index s) { return !updates[s].ok(); });
+  std::vector<std::pair<const Model*, const Model*>> pairs;
+  for (const Index s : changed) pairs.emplace_back(&updates[s].value().model, &model_of(s));
+  const std::vector<double> degrees = degrees_between(backend, pairs);
+  for (std::size_t i = 0; i < changed.size(); ++i) {
+    const auto [now, former] = pairs[i];
+    Movement& movement = updates[changed[i]].value().movement;
+    movement.degrees = degrees[i];
+    movement.limit = (now->limit - now->score_origin) / (former->limit - former->score_origin);
   }
   return updates;
 }

@@ -12,11 +12,13 @@ namespace eigenwatch::cpu {
 
 class Blocks {
  public:
-  /// A block holds many more rows than channels, so that its small matrices cost little beside it.
-  Blocks(const Stream& stream, RowRange range, Index row_step = 1)
+  /// A block holds many more rows than channels, so that its covariance costs little beside it.
+  Blocks(const Stream& stream, RowRange range, Index row_step = 1, Index least_rows = 4096)
       : stream_(stream),
         range_(range),
-        rows_(round_up(std::max<Index>(4096, (Index{1} << 18) / stream.channels()), row_step)) {}
+        rows_(round_up(std::max(least_rows, (Index{1} << 18) / stream.channels()), row_step)) {}
+  /// For a step that forms no covariance.
+  static Blocks short_ones(const Stream& stream, RowRange range) { return {stream, range, 48, 1}; }
 
   Index count() const { return divide_up(range_.count, rows_); }
   /// Counted from the start of the range.

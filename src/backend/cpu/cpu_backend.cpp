@@ -6,6 +6,7 @@
 #include "backend/cpu/eigen.hpp"
 #include "backend/cpu/ica_batch.hpp"
 #include "core/precision.hpp"
+#include "cpu/factor.hpp"
 #include "cpu/kernels.hpp"
 
 namespace eigenwatch::cpu {
@@ -42,16 +43,35 @@ Moments moments_without_gaps(const View& rows, Precision products) {
   });
 }
 
-/// Merges in a tree that depends on the block count alone.
-Moments reduce_moments(const Blocks& blocks, Index first, Index last, Precision products) {
-  if (last - first == 1) return moments_without_gaps(blocks.read(first), products);
+/// Merges `sums_of(first, last)` over runs of at most `run` blocks, in a tree that depends on the
+/// block count alone.
+template <class SumsOf>
+std::invoke_result_t<SumsOf, Index, Index> reduce(Index first, Index last, Index run,
+                                                  const SumsOf& sums_of) {
+  if (last - first <= run) return sums_of(first, last);
   const Index bounds[] = {first, first + (last - first) / 2, last};
-  Moments halves[2];
-  parallel_for(2, [&](Index half) {
-    halves[half] = reduce_moments(blocks, bounds[half], bounds[half + 1], products);
-  });
+  decltype(sums_of(first, last)) halves[2];
+  parallel_for(
+      2, [&](Index half) { halves[half] = reduce(bounds[half], bounds[half + 1], run, sums_of); });
   halves[0].merge(halves[1]);
   return std::move(halves[0]);
+}
+
+FactorSums factor_rows(const Stream& stream, const FactorJob& job) {
+  // Each block converts the rule's matrices and each run merges its sums, so both must repay that.
+  const Blocks blocks(stream, job.rows.range, 48,
+                      std::min<Index>(240, (1 << 22) / stream.channels()));
+  return reduce(0, blocks.count(), 1 + blocks.count() / 256, [&](Index first, Index last) {
+    FactorSums sums;
+    for (Index block = first; block < last; ++block) {
+      FactorJob part = job;
+      part.skip(blocks.range(block).first, stream.precision());
+      factor_block(blocks.read(block), part, sums);
+    }
+    if (job.wants_sums && first == last)
+      factor_block({.precision = stream.precision(), .channels = stream.channels()}, job, sums);
+    return sums;
+  });
 }
 
 void score_rows(const Stream& stream, const ScoreJob& job) {
@@ -91,7 +111,7 @@ std::vector<PerStatistic> quantiles_of(const Stream& stream, const QuantileJob& 
 
 Matrix gather_rows(const Stream& stream, std::span<const Index> rows) {
   Matrix sample = Matrix::uninitialised(stream.precision(), std::ssize(rows), stream.channels());
-  const Blocks blocks(stream, {0, stream.rows()});
+  const Blocks blocks = Blocks::short_ones(stream, {0, stream.rows()});
   parallel_for(blocks.count(), [&](Index block) {
     const auto begin = std::ranges::lower_bound(rows, blocks.range(block).first);
     const auto end = std::ranges::lower_bound(rows, blocks.range(block).end());
@@ -123,8 +143,25 @@ class CpuBackend final : public Backend {
     return map_jobs(jobs, [&](const MomentsJob& job) {
       const Blocks blocks(stream(job.rows.stream), job.rows.range);
       if (blocks.count() == 0) return Moments(stream(job.rows.stream).channels());
-      return reduce_moments(blocks, 0, blocks.count(), job.products);
+      return reduce(0, blocks.count(), 1, [&](Index block, Index) {
+        return moments_without_gaps(blocks.read(block), job.products);
+      });
     });
+  }
+
+  std::vector<Marginals> marginals(std::span<const MarginalsJob> jobs) override {
+    return map_jobs(jobs, [&](const MarginalsJob& job) {
+      const Rows& rows = job.rows;
+      const Blocks blocks = Blocks::short_ones(stream(rows.stream), rows.range);
+      if (blocks.count() == 0) return Marginals(stream(rows.stream).channels());
+      return reduce(0, blocks.count(), 1,
+                    [&](Index block, Index) { return block_marginals(blocks.read(block)); });
+    });
+  }
+
+  std::vector<FactorSums> factor(std::span<const FactorJob> jobs) override {
+    return map_jobs(
+        jobs, [&](const FactorJob& job) { return factor_rows(stream(job.rows.stream), job); });
   }
 
   std::vector<Spectrum> eigen(std::span<const EigenJob> jobs) override {
@@ -135,7 +172,8 @@ class CpuBackend final : public Backend {
     parallel_for(std::ssize(jobs), [&](Index j) {
       const ProjectJob& job = jobs[j];
       const Stream& rows = stream(job.rows.stream);
-      const Blocks blocks(rows, job.rows.range);
+      const Blocks blocks(rows, job.rows.range, 1,
+                          std::min<Index>(4096, (1 << 22) / rows.channels() + 1));
       parallel_for(blocks.count(), [&](Index block) {
         const Index offset = blocks.range(block).first * job.projection->outputs;
         project_block(blocks.read(block), *job.projection,

@@ -3,7 +3,15 @@
 namespace eigenwatch::cli {
 namespace {
 
-constexpr const char* ica_group = "Learning, with --method ica";
+constexpr const char* iteration_group = "Learning, with the methods that iterate";
+
+/// Whether the method has any use for an option.
+bool heeds(Method method, const std::string& option) {
+  if (option == "--contrast" || option == "--form") return method == Method::ica;
+  if (option == "--noise") return method == Method::mfica || method == Method::fa;
+  return method != Method::pca ||
+         !io::is_one_of(option, {"--tolerance", "--max-iterations", "--seed"});
+}
 
 }  // namespace
 
@@ -17,10 +25,13 @@ void add_learning(CLI::App& app, Settings& settings) {
   app.option_defaults()->group("Learning");
   add_word(app, "--method", "The decomposition", options.method);
   auto* const components =
-      add(app, "--components", "N|mean",
-          "Let N lead, or those above the mean eigenvalue; ICA separates N, or else all [mean]",
-          "a whole number from 1, or mean", [&options](const std::string& value) {
-            return value == "mean" || number_into(options.components, Index{1})(value);
+      add(app, "--components", "N|mean|auto",
+          "N, those above the mean eigenvalue, or the count with the best BIC [pca: mean; ica: "
+          "all; else auto]",
+          "a whole number from 1, mean or auto", [&options](const std::string& value) {
+            options.auto_components = value == "auto";
+            return value == "mean" || value == "auto" ||
+                   number_into(options.components, Index{1})(value);
           });
   add(app, "--variance", "F", "Keep enough components for this share of the variance",
       "a share such as 0.95", number_into(options.variance, 0.0))
@@ -33,22 +44,32 @@ void add_learning(CLI::App& app, Settings& settings) {
       "a share such as 0.01", number_into(options.false_alarm_rate, 0.0));
   add_word(app, "--limits", "How alarm limits are set", options.limits);
 
-  app.option_defaults()->group(ica_group);
-  add_word(app, "--contrast", "The measure of non-Gaussianity", options.contrast);
-  add_word(app, "--form", "All components at once, or one by one", options.form);
-  add(app, "--tolerance", "F", "Stop once no component turns by more, as 1 - |cosine| [0.0001]",
+  app.option_defaults()->group(iteration_group);
+  add_word(app, "--noise", "mfica, fa: a variance for each channel, or one for all", options.noise);
+  add_word(app, "--contrast", "ica: the measure of non-Gaussianity", options.contrast);
+  add_word(app, "--form", "ica: all components at once, or one by one", options.form);
+  add(app, "--tolerance", "F", "Stop once an iteration changes less than this [0.0001]",
       "a number such as 1e-4", number_into(options.tolerance, 0.0));
   add(app, "--max-iterations", "N", "Stop after this many [200]", "a whole number from 1",
       number_into(options.max_iterations, Index{1}));
-  add_seed(app, "Picks the starting rotation", settings);
+  add_seed(app, "Picks the start", settings);
 }
 
 void note_stated_options(const CLI::App& app, Settings& settings) {
+  const Method method = settings.fit.method;
   for (const CLI::Option* const option : app.parse_order()) {
-    settings.stated.push_back(option->get_name());
-    if (option->get_group() == ica_group && settings.fit.method != Method::ica) {
-      throw UsageError(option->get_name() + " applies only with --method ica");
+    const std::string& name = settings.stated.emplace_back(option->get_name());
+    if (name == "--components" && option->results().back() == "mean" && has_factors(method)) {
+      throw UsageError(
+          "--components mean applies only with --method pca or ica; give a count, or auto");
     }
+    if (option->get_group() != iteration_group || heeds(method, name)) continue;
+    std::vector<std::string> others = io::words(method);
+    std::erase_if(others, [&](const std::string& word) {
+      return !heeds(*io::meaning_of<Method>(word), name);
+    });
+    throw UsageError(
+        fmt::format("{} applies only with --method {}", name, fmt::join(others, " or ")));
   }
 }
 

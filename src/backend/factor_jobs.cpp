@@ -1,0 +1,27 @@
+#include "backend/factor_jobs.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace eigenwatch {
+
+void FactorJob::skip(Index rows, Precision precision) {
+  if (sources != nullptr) sources += rows * rule->sources;
+  if (fits != nullptr) fits += rows;
+  if (residuals != nullptr)
+    residuals =
+        static_cast<std::byte*>(residuals) + rows * rule->channels() * bytes_per_value(precision);
+}
+
+void FactorSums::merge(const FactorSums& other) {
+  if (other.cross.empty()) return;
+  count += other.count;
+  penalty += other.penalty;
+  for (const auto sums : {&FactorSums::sources, &FactorSums::products, &FactorSums::covariances,
+                          &FactorSums::cross}) {
+    (this->*sums).resize((other.*sums).size());
+    std::ranges::transform(this->*sums, other.*sums, (this->*sums).begin(), std::plus{});
+  }
+}
+
+}  // namespace eigenwatch

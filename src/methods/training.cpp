@@ -1,0 +1,173 @@
+#include "methods/training.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/isolation.hpp"
+#include "methods/pca.hpp"
+#include "methods/standardise.hpp"
+
+namespace eigenwatch {
+namespace {
+
+/// Undoes the shifts of the rows and of the sources.
+Products unshift(FactorSums sums, const Pass& pass) {
+  const FactorRule& rule = *pass.rule;
+  const Index size = rule.sources, d = rule.channels();
+  const auto n = static_cast<double>(sums.count);
+  Products products{sums.penalty,
+                    sums.sources,
+                    {size, size, std::move(sums.products)},
+                    {size, size, std::move(sums.covariances)},
+                    {size, d, std::move(sums.cross)}};
+  add_scaled(products.sources, n, rule.typical);
+  std::vector<double> shift = rule.centre, total(d);
+  add_scaled(shift, -1, pass.origin);
+  for (Index c = 0; c < d; ++c) total[c] = n * (pass.training->marginals.mean[c] - pass.origin[c]);
+  for (Index k = 0; k < size; ++k) {
+    add_scaled(products.cross.row(k), sums.sources[k], shift);
+    add_scaled(products.cross.row(k), rule.typical[k], total);
+    add_scaled(products.squares.row(k), sums.sources[k], rule.typical);
+    add_scaled(products.squares.row(k), rule.typical[k], products.sources);
+  }
+  return products;
+}
+
+}  // namespace
+
+std::vector<double> Training::origin(bool centre) const {
+  return centre ? marginals.mean : std::vector<double>(channels());
+}
+
+double Training::squares(Index channel, double origin) const {
+  const double offset = marginals.mean[channel] - origin;
+  return marginals.scatter[channel] + rows() * offset * offset;
+}
+
+Training Survey::without_part(Index part) const {
+  const Index rows = training.ranges.front().count;
+  const RowRange held_out = part_of(rows, part, std::ssize(parts));
+  Training rest{training.stream,
+                {{0, held_out.first}, {held_out.end(), rows - held_out.end()}},
+                Marginals(training.channels()),
+                training.frame};
+  for (Index other = 0; other < std::ssize(parts); ++other) {
+    if (other != part) rest.marginals.merge(parts[other]);
+  }
+  return rest;
+}
+
+Results<Survey> survey(Backend& backend, std::span<const Stream> streams,
+                       const std::vector<Index>& chosen, const PcaOptions& options, Index parts) {
+  std::vector<MarginalsJob> passes;
+  for (const Index s : chosen) {
+    for (Index part = 0; part < parts; ++part)
+      passes.push_back({{s, part_of(streams[s].rows(), part, parts)}});
+  }
+  const std::vector<Marginals> marginals = backend.marginals(passes);
+  Results<Survey> surveys(streams.size());
+  for_each_isolated(surveys, chosen, [&](Index s) {
+    const auto first = marginals.begin() + place_in(chosen, s) * parts;
+    Survey found{{s, {{0, streams[s].rows()}}, Marginals(streams[s].channels())},
+                 {first, first + parts}};
+    Training& training = found.training;
+    for (const Marginals& part : found.parts) training.marginals.merge(part);
+    training.frame = standardise(training.marginals, streams[s], streams[s].precision(), options);
+    training.frame.gap_rows = streams[s].rows() - training.marginals.count;
+    surveys[s] = std::move(found);
+    surveys[s].notes = training_notes(surveys[s].value().training.frame, streams[s]);
+  });
+  return surveys;
+}
+
+std::vector<Training> trainings_of(const Results<Survey>& surveys) {
+  std::vector<Training> trainings;
+  for (const Index s : surviving(surveys)) trainings.push_back(surveys[s].value().training);
+  return trainings;
+}
+
+std::vector<double> channel_weights(const Pca& frame, std::span<const double> scale) {
+  std::vector<double> weights(scale.size());
+  std::ranges::transform(scale, weights.begin(), [](double x) { return 1 / x; });
+  for (const ConstantChannel& constant : frame.constant_channels) weights[constant.channel] = 0;
+  return weights;
+}
+
+Precision arithmetic_for(const Dense& weights, std::span<const double> centre, double noise_share) {
+  // Sums of squares cancel down to the noise, and float32 products keep about seven digits of them.
+  bool fits = noise_share > 1e-5;
+  for (const std::span<const double> values : {std::span(weights.values), centre}) {
+    const double square = dot(values, values);
+    fits = fits && square < 1e28 && (square > 1e-28 || square == 0);
+  }
+  return fits ? Precision::float32 : Precision::float64;
+}
+
+FactorRule linear_rule(Dense weights, std::span<const double> origin,
+                       std::span<const double> centre, double noise_share) {
+  FactorRule rule{.sources = weights.rows,
+                  .arithmetic = arithmetic_for(weights, centre, noise_share),
+                  .centre = {centre.begin(), centre.end()}};
+  if (rule.arithmetic == Precision::float32) {
+    for (double& value : rule.centre) value = static_cast<float>(value);
+  }
+  std::vector<double> shift = rule.centre;
+  add_scaled(shift, -1, origin);
+  for (Index k = 0; k < weights.rows; ++k) rule.bias.push_back(dot(weights.row(k), shift));
+  rule.typical = rule.bias;
+  rule.weights = std::move(weights.values);
+  return rule;
+}
+
+std::vector<Products> sum_products(Backend& backend, std::span<const Pass> passes) {
+  std::vector<FactorJob> jobs;
+  std::vector<Index> firsts;
+  for (const Pass& pass : passes) {
+    firsts.push_back(std::ssize(jobs));
+    for (const RowRange& range : pass.training->ranges)
+      jobs.push_back({{pass.training->stream, range}, pass.rule, true});
+  }
+  firsts.push_back(std::ssize(jobs));
+  std::vector<FactorSums> sums = backend.factor(jobs);
+  std::vector<Products> products(passes.size());
+  parallel_for(std::ssize(passes), [&](Index p) {
+    for (Index j = firsts[p] + 1; j < firsts[p + 1]; ++j) sums[firsts[p]].merge(sums[j]);
+    products[p] = unshift(std::move(sums[firsts[p]]), passes[p]);
+  });
+  return products;
+}
+
+double Covariance::variance(Index channel) const {
+  return training->squares(channel, origin[channel]) * weights[channel] * weights[channel] /
+         (training->rows() - 1);
+}
+
+double Covariance::trace() const {
+  double sum = 0;
+  for (Index c = 0; c < training->channels(); ++c) sum += variance(c);
+  return sum;
+}
+
+std::vector<Dense> multiply(Backend& backend,
+                            std::span<const std::pair<const Dense*, const Covariance*>> pairs) {
+  std::vector<FactorRule> rules(pairs.size());
+  std::vector<Pass> passes(pairs.size());
+  parallel_for(std::ssize(pairs), [&](Index p) {
+    const auto [rows, covariance] = pairs[p];
+    rules[p] = linear_rule(rows->scaled_columns(covariance->weights), covariance->origin,
+                           covariance->training->marginals.mean, 1);
+    const double trace = covariance->trace();
+    if (!(trace > 1e-20 && trace < 1e20)) rules[p].arithmetic = Precision::float64;
+    passes[p] = {covariance->training, &rules[p], covariance->origin};
+  });
+  const std::vector<Products> products = sum_products(backend, passes);
+  std::vector<Dense> results(pairs.size());
+  parallel_for(std::ssize(pairs), [&](Index p) {
+    std::vector<double> factors = pairs[p].second->weights;
+    for (double& factor : factors) factor /= passes[p].training->rows() - 1;
+    results[p] = products[p].cross.scaled_columns(factors);
+  });
+  return results;
+}
+
+}  // namespace eigenwatch

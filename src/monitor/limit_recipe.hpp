@@ -1,0 +1,23 @@
+// From quantiles of healthy scores to a limit, whichever way the scores were found.
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace eigenwatch {
+
+/// Folds are compared at a quantile that each has the rows to estimate.
+inline constexpr double comparison_probability = 0.9;
+/// Coarse readings give tied scores, which rounding must not tip over their own quantile.
+inline constexpr double tie_margin = 1.001;
+
+/// The tail shares at which to read this many scores: the rate, or two to extrapolate from.
+std::vector<double> tails_to_read(double rate, double rows);
+
+/// The value that `rate` of the scores exceed, from the values at those tails.
+double value_at_rate(double rate, std::span<const double> tails, std::span<const double> values);
+
+/// NaN where none is finite.
+double median_of_finite(std::vector<double> values);
+
+}  // namespace eigenwatch

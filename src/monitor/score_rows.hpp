@@ -1,0 +1,24 @@
+// Scores rows under a model of either kind.
+#pragma once
+
+#include <variant>
+
+#include "backend/backend.hpp"
+#include "monitor/wide_rule.hpp"
+
+namespace eigenwatch {
+
+using Rule = std::variant<ScoreRule, WideRule>;
+
+Rule rule_of(const Model& model, Precision input);
+
+struct ScoringJob {
+  Rows rows;
+  Precision precision = Precision::float64;  ///< Of those rows.
+  const Rule* rule = nullptr;
+};
+
+/// The statistics have neither names nor limits yet.
+std::vector<Scores> score_rows(Backend& backend, std::span<const ScoringJob> jobs);
+
+}  // namespace eigenwatch

@@ -1,0 +1,148 @@
+#include "monitor/wide_limits.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/isolation.hpp"
+#include "monitor/assemble.hpp"
+#include "monitor/limit_recipe.hpp"
+#include "monitor/score_rows.hpp"
+
+namespace eigenwatch {
+namespace {
+
+/// One statistic of some rows, above its origin, without the rows that have gaps.
+class Ranking {
+ public:
+  Ranking() = default;
+  Ranking(const Values& values, RowRange rows, double origin) {
+    for (Index r = rows.first; r < rows.end(); ++r) {
+      if (!std::isnan(values[r])) sorted_.push_back(values[r] - origin);
+    }
+    std::ranges::sort(sorted_);
+  }
+
+  double quantile(double probability) const {
+    if (sorted_.empty()) return NAN;
+    const QuantilePosition position = quantile_position(std::ssize(sorted_), probability);
+    return position.between(sorted_[position.below], sorted_[position.above]);
+  }
+
+  double exceeded_by(double rate) const {
+    const std::vector<double> tails = tails_to_read(rate, static_cast<double>(sorted_.size()));
+    std::vector<double> values = tails;
+    for (double& value : values) value = quantile(1 - value);
+    return value_at_rate(rate, tails, values);
+  }
+
+ private:
+  std::vector<double> sorted_;
+};
+
+/// Some rows under one model.
+struct Scored {
+  std::vector<double> origins;  // One per statistic. Empty where there is no model.
+  Scores scores;
+
+  Ranking ranking(std::size_t kind, RowRange rows) const {
+    if (origins.empty()) return {};
+    return {kind == score_statistic ? scores.score : scores.statistics[kind - 1].values, rows,
+            origins[kind]};
+  }
+  Ranking ranking(std::size_t kind) const { return ranking(kind, {0, scores.score.size()}); }
+};
+
+/// A null model scores nothing.
+std::vector<Scored> score_under(Backend& backend, std::span<const Model* const> models,
+                                std::span<const Rows> rows) {
+  std::vector<Index> chosen = counting(std::ssize(models));
+  std::erase_if(chosen, [&](Index j) { return models[j] == nullptr; });
+  std::vector<Scored> scored(models.size());
+  std::vector<Rule> rules(chosen.size());
+  std::vector<ScoringJob> jobs(chosen.size());
+  parallel_for(std::ssize(chosen), [&](Index i) {
+    const Model& model = *models[chosen[i]];
+    rules[i] = wide_rule(model, model.pca.input_precision);
+    for (const WideStatistic& statistic : std::get<WideRule>(rules[i]).statistics)
+      scored[chosen[i]].origins.push_back(statistic.origin);
+    jobs[i] = {rows[chosen[i]], model.pca.input_precision, &rules[i]};
+  });
+  std::vector<Scores> scores = score_rows(backend, jobs);
+  for (std::size_t i = 0; i < chosen.size(); ++i) scored[chosen[i]].scores = std::move(scores[i]);
+  return scored;
+}
+
+/// One fold at a time, since a fold's model may be as large as its rows.
+std::vector<Scored> score_out_of_fold(Backend& backend, std::span<const WideLimitJob> jobs,
+                                      Index fold) {
+  std::vector<Index> owners;
+  std::vector<Training> trainings;
+  std::vector<const Model*> wholes;
+  std::vector<Rows> rows;
+  for (Index j = 0; j < std::ssize(jobs); ++j) {
+    rows.push_back({jobs[j].calibration.rows.stream, jobs[j].calibration.folds[fold]});
+    Training rest = jobs[j].survey->without_part(fold);
+    if (rest.marginals.count < 4) continue;
+    owners.push_back(j);
+    trainings.push_back(std::move(rest));
+    wholes.push_back(jobs[j].model);
+  }
+  const Results<Model> refits = refit_wide(backend, trainings, wholes);
+  std::vector<const Model*> models(jobs.size());
+  for (const Index i : surviving(refits)) models[owners[i]] = &refits[i].value();
+  return score_under(backend, models, rows);
+}
+
+/// With few rows per parameter, a model's own rows score not only lower than new ones but more
+/// alike, so their tail can be too short even when inflated. The folds' own tails then take over.
+void set_from_folds(const WideLimitJob& job, const Scored& own,
+                    std::span<const Scored* const> held_out) {
+  Model& model = *job.model;
+  const double rate = model.options.false_alarm_rate;
+  const std::vector<std::string> names = statistic_names(model.options.method);
+  PerStatistic limits{};
+  for (std::size_t kind = 0; kind < own.origins.size(); ++kind) {
+    std::vector<double> ratios, typical_ratios, tails;
+    for (Index f = 0; f < fold_count; ++f) {
+      const Ranking outside = held_out[f]->ranking(kind),
+                    inside = own.ranking(kind, job.calibration.folds[f]);
+      ratios.push_back(outside.quantile(comparison_probability) /
+                       inside.quantile(comparison_probability));
+      typical_ratios.push_back(outside.quantile(0.5) / inside.quantile(0.5));
+      tails.push_back(outside.exceeded_by(rate));
+    }
+    const double inflated =
+        own.ranking(kind).exceeded_by(rate) * std::fmax(median_of_finite(ratios), 1.0);
+    // The score is a sum over many channels, so a margin in proportion would be too wide.
+    const double spread =
+        own.ranking(kind).quantile(0.5) / std::sqrt(static_cast<double>(model.pca.channels()));
+    limits[kind] = own.origins[kind] + std::fmax(inflated, median_of_finite(tails)) +
+                   (tie_margin - 1) * spread;
+    if (kind > 0 && names[kind - 1] == "spe")
+      model.residual_inflation = std::fmax(median_of_finite(typical_ratios), 1.0);
+  }
+  model.score_origin = own.origins[score_statistic];
+  set_limits(model, limits);
+}
+
+}  // namespace
+
+void set_wide_limits(Backend& backend, std::span<const WideLimitJob> jobs) {
+  if (jobs.empty()) return;
+  std::vector<const Model*> models;
+  std::vector<Rows> rows;
+  for (const WideLimitJob& job : jobs) {
+    models.push_back(job.model);
+    rows.push_back(job.calibration.rows);
+  }
+  const std::vector<Scored> own = score_under(backend, models, rows);
+  std::array<std::vector<Scored>, fold_count> folds;
+  for (Index f = 0; f < fold_count; ++f) folds[f] = score_out_of_fold(backend, jobs, f);
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    std::array<const Scored*, fold_count> held_out{};
+    for (Index f = 0; f < fold_count; ++f) held_out[f] = &folds[f][j];
+    set_from_folds(jobs[j], own[j], held_out);
+  });
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,151 @@
+#include "monitor/wide_rule.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "methods/factor_rule.hpp"
+#include "methods/follow.hpp"
+#include "methods/wide_pca.hpp"
+#include "monitor/score_rule.hpp"
+
+namespace eigenwatch {
+namespace {
+
+/// With A for `signatures`, the residual of x is x - origin - s A, in the channels' own units.
+void add_residuals(FactorRule& rule, Dense signatures, std::span<const double> origin,
+                   std::vector<double> units) {
+  rule.offsets = rule.centre;
+  add_scaled(rule.offsets, -1, origin);
+  for (Index k = 0; k < signatures.rows; ++k)
+    add_scaled(rule.offsets, -rule.typical[k], signatures.row(k));
+  rule.signatures = std::move(signatures.values);
+  rule.units = std::move(units);
+}
+
+/// The share of a fault on each channel that stays in its residual: the sources absorb the rest.
+std::vector<double> residual_shares(const FactorRule& rule) {
+  const Index d = rule.channels();
+  Dense solved;
+  if (rule.solver != RowSolver::linear) {
+    solved = Dense(rule.sources, rule.sources, rule.inverse) * Dense(rule.sources, d, rule.weights);
+  }
+  const std::vector<double>& weights = solved.rows > 0 ? solved.values : rule.weights;
+  std::vector<double> shares(d, 1.0);
+  for (Index k = 0; k < rule.sources; ++k) {
+    for (Index c = 0; c < d; ++c) shares[c] -= weights[k * d + c] * rule.signatures[k * d + c];
+  }
+  for (double& share : shares) share = share > 1e-9 ? share : HUGE_VAL;  // No fault can show there.
+  return shares;
+}
+
+/// The sources are the first components' values, and `kept` of each is taken out of the row.
+FactorRule pca_pass(const Pca& pca, const std::vector<double>& kept, double noise) {
+  const Dense loadings = loadings_of(pca, 0, std::ssize(kept));
+  std::vector<double> units = channel_weights(pca, pca.scale);
+  FactorRule rule = linear_rule(loadings.scaled_columns(units), pca.mean, pca.mean,
+                                noise / pca.eigenvalues.front());
+  add_residuals(rule, loadings.scaled_rows(kept, 1).scaled_columns(pca.scale), pca.mean,
+                std::move(units));
+  return rule;
+}
+
+/// Component k has the variance v(k), and every other direction has `rest`. Leaving rest / v(k) of
+/// each component in the residual makes that proportional to M x, where the score is x'M x, so its
+/// largest entry names the channel at fault.
+WideRule pca_rule(const Pca& pca) {
+  const Index leading = pca.n_components;
+  const Index count = pca.shrinkage > 0 ? std::ssize(pca.eigenvalues) : leading;
+  const double mean = total_variance(pca) / static_cast<double>(pca.varying_channels());
+  const double rest = pca.shrinkage > 0 ? pca.shrinkage * mean : minor_variance(pca);
+  WideStatistic score{.squares = 1 / rest, .counts_fixed = true}, t2, spe{.squares = 1},
+      minor = score;
+  std::vector<double> kept;
+  for (Index k = 0; k < count; ++k) {
+    const double value = pca.eigenvalues[k];
+    const double variance =
+        k < leading ? std::max(value, rest) : (1 - pca.shrinkage) * value + rest;
+    const double left = rest / variance;
+    kept.push_back(1 - left);
+    score.sources.push_back((1 - left) / variance);
+    t2.sources.push_back(k < leading ? 1 / variance : 0);
+    spe.sources.push_back((k < leading ? 0 : 1) - left * left);
+    minor.sources.push_back(score.sources[k] - t2.sources[k]);
+  }
+  return {pca_pass(pca, kept, rest), std::vector<double>(count), {score, t2, spe, minor}};
+}
+
+std::vector<double> inverse_deviations(const Pca& frame, std::vector<double> variances) {
+  for (double& variance : variances) variance = std::sqrt(variance);
+  return channel_weights(frame, variances);
+}
+
+WideRule factors_rule(const Factors& factors, const Pca& frame) {
+  const Index count = factors.n_components;
+  const bool likelihood = factors.method == Method::mfica || factors.method == Method::fa;
+  WideRule rule{source_rule(factors, frame.mean), std::vector<double>(count)};
+  add_residuals(rule.pass, signatures_of(factors).scaled_columns(factors.scale), factors.mean,
+                likelihood ? inverse_deviations(frame, factors.noise)
+                           : channel_weights(frame, factors.scale));
+  const WideStatistic spe{.squares = 1};
+  if (likelihood) {
+    const WideStatistic nll{
+        .squares = 0.5,
+        .sources = std::vector<double>(factors.method == Method::fa ? count : 0, 0.5),
+        .penalty = 1,
+        .origin = likelihood_offset(factors, rule.pass),
+        .counts_fixed = true};
+    rule.statistics = {nll, nll, spe};
+  } else if (factors.method == Method::nmf) {
+    rule.statistics.assign(2, {.squares = 1, .counts_fixed = true});
+  } else {
+    const double unexplained = std::reduce(factors.noise.begin(), factors.noise.end());
+    WideStatistic t2;
+    for (const double variance : factors.source_variances)
+      t2.sources.push_back(1 / (variance + 1e-12 * unexplained));
+    const auto degrees = static_cast<double>(frame.varying_channels() - count);
+    rule.source_means = factors.source_means;
+    rule.statistics = {
+        {.squares = degrees / unexplained, .sources = t2.sources, .counts_fixed = true}, t2, spe};
+  }
+  return rule;
+}
+
+}  // namespace
+
+WideRule wide_rule(const Model& model, Precision input) {
+  WideRule rule = has_factors(model.options.method) ? factors_rule(model.factors, model.pca)
+                                                    : pca_rule(model.pca);
+  rule.limit = model.limit;
+  FactorRule& pass = rule.pass;
+  pass.fixed = fixed_channels(model.pca, input);
+  pass.blame = residual_shares(pass);
+  for (Index c = 0; c < pass.channels(); ++c) {
+    pass.blame[c] = pass.units[c] * std::sqrt(rule.statistics[0].squares / pass.blame[c]);
+  }
+  return rule;
+}
+
+FactorRule wide_deviation_rule(const Model& model, Precision input, Deviation kind) {
+  const Pca& pca = model.pca;
+  const bool plain_residual = kind == Deviation::residual && pca.is_wide();
+  FactorRule rule = plain_residual ? pca_pass(pca, std::vector<double>(pca.n_components, 1.0),
+                                              minor_variance(pca))
+                                   : wide_rule(model, input).pass;
+  if (kind == Deviation::residual) {
+    const std::vector<double>& scale = pca.is_wide() ? pca.scale : model.factors.scale;
+    rule.units = inverse_deviations(pca, pca.is_wide() ? pca.unexplained : model.factors.noise);
+    for (Index c = 0; c < pca.channels(); ++c)
+      rule.units[c] /= scale[c] * std::sqrt(model.residual_inflation);
+  } else {
+    rule.units =
+        kind == Deviation::contribution ? rule.blame : channel_weights(pca, residual_shares(rule));
+  }
+  for (const ConstantChannel& constant : pca.constant_channels) {
+    rule.units[constant.channel] = 1;
+    rule.offsets[constant.channel] = rule.centre[constant.channel] - constant.value;
+  }
+  return rule;
+}
+
+}  // namespace eigenwatch

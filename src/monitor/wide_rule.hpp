@@ -1,0 +1,34 @@
+// How a wide model judges a row: one pass finds its sources and its residual, and each statistic is
+// a weighted sum of their squares.
+#pragma once
+
+#include "backend/factor_jobs.hpp"
+#include "eigenwatch/model.hpp"
+
+namespace eigenwatch {
+
+/// origin + squares * RowFit::squares + penalty * RowFit::penalty + the weighted squares of the
+/// sources, about WideRule::source_means.
+struct WideStatistic {
+  double squares = 0;
+  std::vector<double> sources = {};  ///< One weight each, or empty for none.
+  double penalty = 0;
+  double origin = 0;
+  bool counts_fixed = false;  ///< Whether a constant channel that has moved adds to it.
+};
+
+struct WideRule {
+  FactorRule pass;
+  std::vector<double> source_means;
+  /// The score, then those of Model::statistic_limits.
+  std::vector<WideStatistic> statistics;
+  double limit = 0;
+};
+
+WideRule wide_rule(const Model& model, Precision input);
+
+/// A pass whose residuals are these deviations, but for the squaring of contributions. Those of a
+/// constant channel are its distances from its value.
+FactorRule wide_deviation_rule(const Model& model, Precision input, Deviation kind);
+
+}  // namespace eigenwatch
