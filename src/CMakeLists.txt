@@ -83,6 +83,8 @@ foreach(source IN LISTS sources)
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder})
 endforeach()
 
+add_subdirectory(frames)
+
 # AVX-512, AVX2, NEON and plain code cover the processors in use. Register tiles are arrays of
 # vectors, which SVE's sizeless types do not allow.
 set_source_files_properties(${simd_kernels} PROPERTIES

@@ -28,6 +28,8 @@ struct Framing {
 void validate(const Framing& framing);
 
 Index samples_per_row(const Framing& framing);
+/// How many values of a row come from each channel of the samples.
+Index values_per_channel(const Framing& framing);
 
 /// Row r comes from the samples that start at r * samples_per_row; any left at the end are unused.
 /// A gap in a window is a gap in that channel's features, and a break within a row makes the whole

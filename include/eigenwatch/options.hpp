@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <optional>
 
-#include "eigenwatch/array.hpp"
+#include "eigenwatch/framing.hpp"
 
 namespace eigenwatch {
 
@@ -82,6 +82,9 @@ struct FitOptions {
   double tolerance = 1e-4;
   Index max_iterations = 200;
   std::uint64_t seed = 0;
+
+  /// For raw waveforms. Every call that is given the model then takes samples, and frames them.
+  Framing framing = {};
 
   bool operator==(const FitOptions&) const = default;
 };

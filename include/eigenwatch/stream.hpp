@@ -51,9 +51,13 @@ class Stream {
   Stream named(std::string name) const;
   /// Sets the header: one distinct name per channel.
   Stream with_channel_names(std::vector<std::string> names) const;
+  /// Likewise, for channels that derive from another stream's, with or without a header.
+  Stream with_channels(ChannelNames channels) const;
   /// The rows, ascending, that follow a gap in time: lags and smoothing start afresh at each.
   Stream with_breaks(std::vector<Index> rows) const;
   Stream slice(RowRange range) const;
+  /// The same stream, with a source's rows read once and kept.
+  Stream in_memory() const;
   /// These channels of a stream in host memory, in this order, under their present names.
   Stream select(std::vector<Index> channels) const;
 

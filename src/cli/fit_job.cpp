@@ -8,6 +8,7 @@
 namespace eigenwatch::cli {
 
 void FitJob::plan(const Settings& settings, const std::filesystem::path& model_file) {
+  framing_ = settings.fit.framing;
   found = io::version_of(model_file);
   if (found && settings.if_exists == IfExists::refuse) {
     if (!settings.update && !settings.resume) {
@@ -43,18 +44,21 @@ void FitJob::allow_refit(const std::filesystem::path& model_file) {
 }
 
 void FitJob::plan_update(const Settings& settings) {
-  if (model) refuse_conflicts(settings, model->options);
+  if (model) {
+    refuse_conflicts(settings, model->options);
+    framing_ = model->options.framing;
+  }
   io::ReadOptions options = settings.reading;
   options.memory = memory;
-  NewRows rows =
-      find_new_rows(*input, model ? &*model : nullptr, options, settings.updating.accept_alarms);
+  NewRows rows = find_new_rows(*input, model ? &*model : nullptr, options, framing_,
+                               settings.updating.accept_alarms);
   add_distinct(notes, rows.notes);
   if (rows.pieces.empty()) {
     if (model) return;
     throw Error(Status::too_few_rows, "there are no rows to learn from yet");
   }
   recording = io::Recording{rows.joined().named(input->name)};
-  outcome.new_rows = stream().rows();
+  outcome.new_rows = stream().rows() / samples_per_row(framing_);
   new_rows_ = std::move(rows);
   task = model ? Task::update : Task::fit;
 }
@@ -64,8 +68,9 @@ Index FitJob::result_bytes() const {
   constexpr Index square_matrices = 16;
   constexpr Index sample_rows = 4096;
   if (failure || task == Task::nothing) return 0;
-  const Index d = stream().channels();
-  return (square_matrices * d + std::min(stream().rows(), sample_rows)) * d * Index{sizeof(double)};
+  const Index d = stream().channels() * values_per_channel(framing_);
+  const Index rows = stream().rows() / samples_per_row(framing_);
+  return (square_matrices * d + std::min(rows, sample_rows)) * d * Index{sizeof(double)};
 }
 
 void FitJob::take(Result<Model> fitted) {

@@ -50,6 +50,7 @@ struct FitJob : Job {
   void plan_update(const Settings& settings);
   void describe_model();
 
+  Framing framing_;
   std::optional<Provenance> provenance_;
   std::optional<NewRows> new_rows_;
 };

@@ -10,6 +10,20 @@ void Job::read(io::ReadOptions options) {
   add_distinct(notes, recording->notes);
 }
 
+void Job::read_for(const Model& model, io::ReadOptions options) {
+  const Framing& framing = model.options.framing;
+  const ChannelNames wanted = unframed(model.channels, framing);
+  options.wanted = &wanted;
+  read(std::move(options));
+
+  const Index used = framed(stream(), framing).rows() * samples_per_row(framing);
+  if (used == stream().rows()) return;
+  notes.push_back(fmt::format("left out the last {}, too few for a {}",
+                              io::counted(stream().rows() - used, "sample"),
+                              framing.window ? "window" : "cycle"));
+  recording->stream = stream().slice({0, used});
+}
+
 void add_distinct(std::vector<std::string>& notes, const std::vector<std::string>& more) {
   for (const std::string& note : more) {
     if (std::find(notes.begin(), notes.end(), note) == notes.end()) notes.push_back(note);

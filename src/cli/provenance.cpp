@@ -21,7 +21,9 @@ std::string spell(const io::ReadOptions& options) {
 std::map<std::string, std::string> spell(const FitOptions& options) {
   const std::string count = options.components ? fmt::format("--components {}", *options.components)
                             : options.variance ? fmt::format("--variance {}", *options.variance)
-                                               : "--components mean";
+                            : options.auto_components || has_factors(options.method)
+                                ? "--components auto"
+                                : "--components mean";
   std::map<std::string, std::string> spelt{
       {"--components", count},
       {"--variance", count},
@@ -38,6 +40,12 @@ std::map<std::string, std::string> spell(const FitOptions& options) {
   add("--tolerance", options.tolerance);
   add("--max-iterations", options.max_iterations);
   add("--seed", options.seed);
+  add("--noise", io::word_for(options.noise));
+  const Framing& framing = options.framing;
+  spelt["--window"] = framing.window ? fmt::format("--window {}", *framing.window) : "no window";
+  spelt["--cycle"] = framing.cycle ? fmt::format("--cycle {}", *framing.cycle) : "no cycle";
+  add("--features", !framing.rms ? "bands" : framing.bands > 0 ? "rms,bands" : "rms");
+  add("--bands", framing.bands);
   return spelt;
 }
 

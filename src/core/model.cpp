@@ -135,6 +135,11 @@ void validate(const Pca& pca) {
 }
 
 void validate(const Model& model) {
+  try {
+    validate(model.options.framing);
+  } catch (const std::invalid_argument&) {
+    require_valid(false, "window or cycle");
+  }
   if (has_factors(model.options.method)) {
     validate_frame(model.pca);
     validate(model.factors);

@@ -49,6 +49,7 @@ void validate(const IcaOptions& options) {
 }
 
 void validate(const FitOptions& options) {
+  validate(options.framing);
   validate(IcaOptions{.tolerance = options.tolerance, .max_iterations = options.max_iterations});
   if (options.method == Method::ica && !options.centre) {
     throw std::invalid_argument("ICA needs centred channels");

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "core/composed_sources.hpp"
+#include "core/parallel.hpp"
 #include "core/precision.hpp"
 
 namespace eigenwatch {
@@ -81,7 +82,12 @@ Stream Stream::named(std::string name) const {
 }
 
 Stream Stream::with_channel_names(std::vector<std::string> names) const {
-  require(std::ssize(names) == channels(), "there must be one name for each channel");
+  return with_channels({std::move(names), true, channels()});
+}
+
+Stream Stream::with_channels(ChannelNames channels) const {
+  const std::vector<std::string>& names = channels.names;
+  require(std::ssize(names) == this->channels(), "there must be one name for each channel");
   std::unordered_set<std::string_view> seen;
   for (const std::string& name : names) {
     if (!seen.insert(name).second) {
@@ -89,8 +95,7 @@ Stream Stream::with_channel_names(std::vector<std::string> names) const {
     }
   }
   Stream copy = *this;
-  copy.channel_names_ =
-      std::make_shared<ChannelNames>(ChannelNames{std::move(names), true, channels()});
+  copy.channel_names_ = std::make_shared<ChannelNames>(std::move(channels));
   return copy;
 }
 
@@ -113,6 +118,23 @@ Stream Stream::slice(RowRange range) const {
                             std::ranges::lower_bound(*breaks_, range.end()));
   for (Index& row : inside) row -= range.first;
   return part.with_breaks(std::move(inside));
+}
+
+Stream Stream::in_memory() const {
+  if (!source_) return *this;
+  auto matrix = std::make_shared<Matrix>(Matrix::uninitialised(precision(), rows(), channels()));
+  const Index row_bytes = channels() * bytes_per_value(precision());
+  const Index block = (Index{1} << 20) / (row_bytes + 1) + 1;
+  parallel_for((rows() + block - 1) / block, [&](Index b) {
+    read({b * block, std::min(block, rows() - b * block)},
+         static_cast<std::byte*>(matrix->values.data()) + b * block * row_bytes);
+  });
+  Stream kept = *this;
+  kept.view_ = view_of(*matrix);
+  kept.source_ = nullptr;
+  kept.first_source_row_ = 0;
+  kept.owner_ = std::move(matrix);
+  return kept;
 }
 
 Stream Stream::select(std::vector<Index> channels) const {

@@ -31,10 +31,12 @@ void require_channels(const Stream& stream, Index limit) {
 
 /// Runs `work` over streams that are to be learnt from.
 template <class T, class Work>
-Results<T> learn(Scheduler& scheduler, Streams streams, Cost cost, Index channel_limit, Work work) {
+Results<T> learn(Scheduler& scheduler, Streams streams, Cost cost, Index channel_limit, Work work,
+                 const Framing& framing = {}) {
   const auto admit = [&](Index position) {
-    require_channels(streams[position], channel_limit);
-    return streams[position];
+    Stream rows = framed(streams[position], framing);
+    require_channels(rows, channel_limit);
+    return rows;
   };
   return run_fleet<T>(scheduler, streams, cost, admit, work);
 }
@@ -45,7 +47,8 @@ auto matching(Streams streams, const ModelOf& model_of) {
   return [streams, &model_of](Index position) {
     const Model& model = model_of(position);
     validate(model);
-    return match_channels(model.channels, streams[position]);
+    const Framing& framing = model.options.framing;
+    return framed(match_channels(unframed(model.channels, framing), streams[position]), framing);
   };
 }
 
@@ -124,10 +127,12 @@ Results<Factors> Engine::factorise(const Fleet& fleet, const FitOptions& options
   validate(options);
   if (!has_factors(options.method))
     throw std::invalid_argument("factorise takes mfica, fa, nmf or positive_pca");
-  return learn<Factors>(*scheduler_, fleet.streams(), factors_cost, max_channels,
-                        [&](Backend& backend, Streams batch, Positions) {
-                          return factors_of(backend, batch, options);
-                        });
+  return learn<Factors>(
+      *scheduler_, fleet.streams(), factors_cost, max_channels,
+      [&](Backend& backend, Streams batch, Positions) {
+        return factors_of(backend, batch, options);
+      },
+      options.framing);
 }
 
 Results<Ica> Engine::fastica(const Fleet& fleet, const IcaOptions& options) const {
@@ -145,11 +150,13 @@ Results<Model> Engine::fit(const Fleet& healthy, const FitOptions& options) cons
   const bool ica = options.method == Method::ica;
   const Cost cost = has_factors(options.method) ? factors_cost : ica ? fastica_cost : Cost{2};
   const bool needs_covariance = ica || options.limits == LimitRule::textbook;
-  return learn<Model>(*scheduler_, healthy.streams(), cost,
-                      needs_covariance ? max_covariance_channels : max_channels,
-                      [&](Backend& backend, Streams batch, Positions) {
-                        return fit_models(backend, batch, options);
-                      });
+  return learn<Model>(
+      *scheduler_, healthy.streams(), cost,
+      needs_covariance ? max_covariance_channels : max_channels,
+      [&](Backend& backend, Streams batch, Positions) {
+        return fit_models(backend, batch, options);
+      },
+      options.framing);
 }
 
 Results<Update> Engine::update(const ModelRefs& models, const Fleet& new_rows,

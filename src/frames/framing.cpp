@@ -15,11 +15,6 @@ namespace {
 
 bool frames(const Framing& framing) { return framing.window || framing.cycle; }
 
-/// How many values of a row come from each channel of the samples.
-Index values_per_channel(const Framing& framing) {
-  return framing.window ? Index{framing.rms} + framing.bands : framing.cycle.value_or(1);
-}
-
 ChannelNames names_of_values(const ChannelNames& channels, const Framing& framing) {
   const Index each = values_per_channel(framing);
   ChannelNames values{{}, channels.from_header, channels.before_selection * each};
@@ -142,6 +137,10 @@ void validate(const Framing& framing) {
 
 Index samples_per_row(const Framing& framing) {
   return framing.window.value_or(framing.cycle.value_or(1));
+}
+
+Index values_per_channel(const Framing& framing) {
+  return framing.window ? Index{framing.rms} + framing.bands : framing.cycle.value_or(1);
 }
 
 Stream framed(const Stream& samples, const Framing& framing) {

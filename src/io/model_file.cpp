@@ -41,6 +41,12 @@ void for_each_field(auto& model, auto& field) {
   field("options.seed", model.options.seed);
   field.usual("options.auto_components", model.options.auto_components, false);
   field.usual("options.noise", model.options.noise, Noise::diagonal);
+  field("options.cycle", model.options.framing.cycle);
+  field("options.window", model.options.framing.window);
+  if (model.options.framing.window) {
+    field("options.rms", model.options.framing.rms);
+    field("options.bands", model.options.framing.bands);
+  }
 
   field("pca.rows", model.pca.rows);
   field("pca.gap_rows", model.pca.gap_rows);

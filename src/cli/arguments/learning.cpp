@@ -1,5 +1,7 @@
 #include "cli/arguments/learning.hpp"
 
+#include "cli/arguments/reading.hpp"
+
 namespace eigenwatch::cli {
 namespace {
 
@@ -43,6 +45,7 @@ void add_learning(CLI::App& app, Settings& settings) {
   add(app, "--false-alarm-rate", "F", "The share of healthy rows that may alarm [0.01]",
       "a share such as 0.01", number_into(options.false_alarm_rate, 0.0));
   add_word(app, "--limits", "How alarm limits are set", options.limits);
+  add_framing(app, options.framing);
 
   app.option_defaults()->group(iteration_group);
   add_word(app, "--noise", "mfica, fa: a variance for each channel, or one for all", options.noise);

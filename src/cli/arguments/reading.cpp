@@ -72,4 +72,24 @@ void add_inputs(CLI::App& app, Settings& settings) {
   add_text_options(app, reading.text);
 }
 
+void add_framing(CLI::App& app, Framing& framing) {
+  app.option_defaults()->group("Learning, from raw waveforms");
+  auto* const window = add(app, "--window", "N", "Turn every N samples into one row of features",
+                           "a number of samples", number_into(framing.window, Index{1}));
+  // Options are taken in this order, so that --features has the last word on bands.
+  add(app, "--bands", "N", "Equal bands up to half the sampling rate [16]", "a whole number from 1",
+      number_into(framing.bands, Index{1}))
+      ->needs(window);
+  add(app, "--features", "LIST", "rms, bands or both [rms,bands]", "rms, bands or rms,bands",
+      [&framing](const std::string& list) {
+        framing.rms = list != "bands";
+        if (list == "rms") framing.bands = 0;
+        return list == "rms" || list == "bands" || list == "rms,bands" || list == "bands,rms";
+      })
+      ->needs(window);
+  add(app, "--cycle", "N", "Fold every N samples into one row", "a number of samples",
+      number_into(framing.cycle, Index{1}))
+      ->excludes(window);
+}
+
 }  // namespace eigenwatch::cli

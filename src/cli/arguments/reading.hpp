@@ -6,5 +6,6 @@
 namespace eigenwatch::cli {
 
 void add_inputs(CLI::App& app, Settings& settings);
+void add_framing(CLI::App& app, Framing& framing);
 
 }  // namespace eigenwatch::cli

@@ -28,7 +28,8 @@ NewRows start_from(const Model* model) {
 /// copy of it is recognised too.
 class Sifter {
  public:
-  Sifter(const Input& input, const Model* model, io::ReadOptions options, bool take_left_out)
+  Sifter(const Input& input, const Model* model, io::ReadOptions options, const Framing& framing,
+         bool take_left_out)
       : input_(input),
         options_(std::move(options)),
         found_(start_from(model)),
@@ -40,12 +41,14 @@ class Sifter {
     const io::Bounds rows = std::exchange(options_.rows, {});
     chosen_ = {rows.first, rows.end.value_or(std::numeric_limits<Index>::max()) - rows.first};
     options_.growing = true;
-    if (model) options_.wanted = &channels_.emplace(model->channels);
+    if (model) options_.wanted = &channels_.emplace(unframed(model->channels, framing));
+    found_.samples_per_row = samples_per_row(framing);
   }
 
   NewRows sift() && {
     if (input_.parts.empty()) sift_file(input_.path);
     for (const Path& part : input_.parts) chosen_.first -= sift_file(part);
+    keep_whole_frames();
     put_in_order();
     return std::move(found_);
   }
@@ -170,7 +173,8 @@ class Sifter {
                    bool appended) {
     Passage passage = describe_passage(rows, first, file.parts[0], file.times);
     if (!appended) refuse_overlap(path, passage);
-    found_.pieces.push_back({std::ssize(found_.ledger.passages), 0, rows, first > 0});
+    found_.pieces.push_back(
+        {std::ssize(found_.ledger.passages), 0, rows, first > 0, first - chosen_.first});
     found_.ledger.passages.push_back(std::move(passage));
   }
 
@@ -182,9 +186,30 @@ class Sifter {
       std::ranges::copy(subtract(alarm, {chosen}), std::back_inserter(left_out));
       const RowRange taken = intersect(alarm, chosen);
       if (taken.count == 0) continue;
-      const Stream rows = file.stream.slice({placement.first_row + taken.first, taken.count});
-      found_.pieces.push_back({placement.passage, taken.first, kept_if_small(rows), true});
+      const Index first = placement.first_row + taken.first;
+      const Stream rows = kept_if_small(file.stream.slice({first, taken.count}));
+      found_.pieces.push_back({placement.passage, taken.first, rows, true, first - chosen_.first});
     }
+  }
+
+  /// Windows and cycles lie where a fit or a score of the whole input would put them.
+  void keep_whole_frames() {
+    const Index length = found_.samples_per_row;
+    std::vector<NewRows::Piece>& pieces = found_.pieces;
+    std::ranges::sort(pieces, {}, &NewRows::Piece::input_row);
+    for (auto piece = pieces.begin(); piece != pieces.end();) {
+      const Index first = (piece->input_row + length - 1) / length * length;
+      Index end = piece->input_row;
+      auto after = piece;
+      for (; after != pieces.end() && after->input_row == end; ++after) end += after->rows.rows();
+      for (; piece != after; ++piece) {
+        const RowRange kept = intersect({first - piece->input_row, end / length * length - first},
+                                        {0, piece->rows.rows()});
+        piece->first_row += kept.first;
+        piece->rows = piece->rows.slice(kept.count > 0 ? kept : RowRange{});
+      }
+    }
+    std::erase_if(pieces, [](const NewRows::Piece& piece) { return piece.rows.rows() == 0; });
   }
 
   /// A rotated log comes after its successor by name, so names have the last word only.
@@ -223,7 +248,8 @@ void NewRows::leave_out(const std::vector<RowRange>& ranges) {
   Index first = 0;
   for (const Piece& piece : pieces) {
     for (const RowRange range : ranges) {
-      const RowRange own = intersect(range, {first, piece.rows.rows()});
+      const RowRange own = intersect({range.first * samples_per_row, range.count * samples_per_row},
+                                     {first, piece.rows.rows()});
       if (own.count == 0) continue;
       ledger.passages[piece.passage].left_out.push_back(
           {piece.first_row + own.first - first, own.count});
@@ -233,8 +259,8 @@ void NewRows::leave_out(const std::vector<RowRange>& ranges) {
 }
 
 NewRows find_new_rows(const Input& input, const Model* model, const io::ReadOptions& options,
-                      bool take_left_out) {
-  return Sifter(input, model, options, take_left_out).sift();
+                      const Framing& framing, bool take_left_out) {
+  return Sifter(input, model, options, framing, take_left_out).sift();
 }
 
 }  // namespace eigenwatch::cli
