@@ -83,12 +83,6 @@ class FactorPass {
     rows_ = Tile<T>::in(memory[2], tile_rows, width_);
     product_ = Tile<T>::in(memory[3], std::max(size_, tile_rows), width_);
     if (wants_residuals()) signatures_ = padded(memory[4], rule_.signatures, size_, size_);
-    if (job.wants_sums) {
-      sums.sources.resize(size_);
-      sums.products.resize(size_ * size_);
-      sums.covariances.resize(size_ * size_);
-      sums.cross.resize(size_ * d_);
-    }
   }
 
   void run() {

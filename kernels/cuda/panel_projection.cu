@@ -36,21 +36,10 @@ __global__ void blame_kernel(PanelStack stack, const ProjectionTask* tasks) {
   if (!row.in_source()) return;
   const Arithmetic* pulls = row.of<Arithmetic>(stack.centred, pitch_of(stack.variant.width));
 
-  Arithmetic largest = -1;
-  int top = 0;
-  const auto consider = [&](Arithmetic size, int channel) {
-    if (size > largest || (size == largest && channel < top)) {
-      largest = size;
-      top = channel;
-    }
-  };
-  for (int c = row.lane; c < row.panel.source.channels; c += warp_size) {
-    consider(std::abs(pulls[c]), c);
-  }
-  for (int distance = 1; distance < warp_size; distance *= 2) {
-    const Arithmetic size = __shfl_xor_sync(whole_warp, largest, distance);
-    consider(size, __shfl_xor_sync(whole_warp, top, distance));
-  }
+  Largest<Arithmetic> largest;
+  for (int c = row.lane; c < row.panel.source.channels; c += warp_size)
+    largest.consider(std::abs(pulls[c]), c);
+  const int top = largest.channel_across_lanes();
   if (row.lane == 0) tasks[row.panel.task].top_channel[row.source_row()] = top;
 }
 

@@ -22,6 +22,7 @@ class PanelRow {
         in_panel_(blockIdx.y * panel_rows_per_block + threadIdx.x / warp_size),
         height_(stack.height) {}
 
+  __device__ int in_panel() const { return in_panel_; }
   __device__ bool in_stack() const { return in_panel_ < height_; }
   __device__ bool in_source() const { return in_panel_ < panel.range.count; }
   __device__ Index source_row() const { return panel.source_row(in_panel_); }
@@ -38,6 +39,26 @@ class PanelRow {
  private:
   int in_panel_;
   int height_;
+};
+
+/// The first channel with the largest size.
+template <class T>
+struct Largest {
+  T size = -1;
+  int channel = 0;
+
+  __device__ void consider(T other_size, int other_channel) {
+    if (other_size > size || (other_size == size && other_channel < channel))
+      *this = {other_size, other_channel};
+  }
+  /// The whole warp calls it, and every lane gets the answer.
+  __device__ int channel_across_lanes() {
+    for (int distance = 1; distance < warp_size; distance *= 2) {
+      const T other_size = __shfl_xor_sync(whole_warp, size, distance);
+      consider(other_size, __shfl_xor_sync(whole_warp, channel, distance));
+    }
+    return channel;
+  }
 };
 
 }  // namespace eigenwatch::cuda

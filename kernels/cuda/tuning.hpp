@@ -43,10 +43,15 @@ inline constexpr Index tile_chunk_rows = 1024;
 
 /// Short enough for float32 sums and for a batch that fills the device.
 inline constexpr Index panel_rows = 1024;
+/// Fewer of the widest rows make a panel of this many values.
+inline constexpr Index panel_values = 8 * mib;
 /// Shorter panels are all padded to one height, so that they share their launches.
 inline constexpr Index least_panel_rows = 32;
 /// A Gram matrix is formed in strips of this many columns, which skips most of its lower half.
 inline constexpr int gram_strip_columns = 128;
+
+/// Small, so that a few thousand rows reach every multiprocessor.
+inline constexpr int solver_threads = 64;
 
 inline constexpr int contrast_threads = 128;
 constexpr int contrast_blocks_per_multiprocessor(int width, bool in_float64) {
@@ -76,7 +81,7 @@ inline constexpr int ring_slots = 4;
 inline constexpr Index ring_slot_bytes = 8 * mib;
 /// What one host thread packs or unpacks at a time.
 inline constexpr Index ring_slice_bytes = 256 * kib;
-/// No buffer shrinks below this, whatever the budget: it holds a row of the widest matrix.
+/// No buffer shrinks below this, whatever the budget.
 inline constexpr Index least_buffer_bytes = 64 * kib;
 
 }  // namespace tuning

@@ -56,15 +56,9 @@ class Backend {
   virtual void score(std::span<const ScoreJob> jobs) = 0;
   /// Per job, one entry per quantile; NaN where its range has no complete row.
   virtual std::vector<std::vector<PerStatistic>> quantiles(std::span<const QuantileJob> jobs) = 0;
-  virtual std::vector<Marginals> marginals(std::span<const MarginalsJob> jobs) {
-    if (jobs.empty()) return {};
-    throw Error(Status::device_error, "marginals does not run on this device");
-  }
+  virtual std::vector<Marginals> marginals(std::span<const MarginalsJob> jobs) = 0;
   /// One read of the rows: a product, a small problem per row, and a product back.
-  virtual std::vector<FactorSums> factor(std::span<const FactorJob> jobs) {
-    if (jobs.empty()) return {};
-    throw Error(Status::device_error, "factor does not run on this device");
-  }
+  virtual std::vector<FactorSums> factor(std::span<const FactorJob> jobs) = 0;
   /// Each job's rows as they are, in host memory.
   virtual std::vector<Matrix> gather(std::span<const SampleJob> jobs) = 0;
   /// Makes each matrix a new stream of the batch, and returns those streams' numbers.

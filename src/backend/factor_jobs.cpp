@@ -13,6 +13,11 @@ void FactorJob::skip(Index rows, Precision precision) {
         static_cast<std::byte*>(residuals) + rows * rule->channels() * bytes_per_value(precision);
 }
 
+FactorSums FactorSums::zeros(const FactorRule& rule) {
+  const auto rows_of = [&](Index columns) { return std::vector<double>(rule.sources * columns); };
+  return {0, 0, rows_of(1), rows_of(rule.sources), rows_of(rule.sources), rows_of(rule.channels())};
+}
+
 void FactorSums::merge(const FactorSums& other) {
   if (other.cross.empty()) return;
   count += other.count;

@@ -67,6 +67,7 @@ struct FactorSums {
   std::vector<double> covariances;  ///< Of the posteriors, for mean_field; else zeros.
   std::vector<double> cross;        ///< Of t y', sources by channels.
 
+  static FactorSums zeros(const FactorRule& rule);
   void merge(const FactorSums& other);
 };
 

@@ -5,10 +5,9 @@
 #include <array>
 #include <chrono>
 #include <cmath>
-#include <numbers>
 
 #include "core/parallel.hpp"
-#include "core/random.hpp"
+#include "simulate/dice.hpp"
 
 namespace eigenwatch::simulate {
 namespace {
@@ -17,18 +16,6 @@ constexpr Index bridge_count = 12;
 constexpr Index damaged_count = 4;
 constexpr Index gauge_count = 12;
 constexpr double gauge_noise = 0.6;  // Microstrain.
-constexpr double turn = 2 * std::numbers::pi;
-
-struct Dice : Random {
-  using Random::Random;
-
-  double between(double low, double high) { return low + (high - low) * uniform(); }
-  Index below(Index end) { return static_cast<Index>(uniform() * static_cast<double>(end)); }
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-    return radius * std::cos(turn * uniform());
-  }
-};
 
 /// What acts on the whole bridge in one hour.
 struct Actions {

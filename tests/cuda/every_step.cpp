@@ -27,6 +27,34 @@ ScoreRule rule_for(Index channels, Precision arithmetic) {
   return rule;
 }
 
+/// Up to three sources, whose Gram matrix is near the identity; the solver goes by the stream.
+FactorRule factor_rule_for(Index channels, Index stream) {
+  const Index size = 1 + (stream + 2) % 3;
+  const auto solver = static_cast<RowSolver>((stream + channels) % 3);
+  const double added = solver == RowSolver::mean_field ? 1 : 0;
+  const Table gram(size, size, [](Index i, Index j) { return (i == j) + 0.25; });
+  // By Sherman and Morrison.
+  const double diagonal = 1 + added, whole = diagonal + 0.25 * static_cast<double>(size);
+  const Table inverse(size, size,
+                      [&](Index i, Index j) { return ((i == j) - 0.25 / whole) / diagonal; });
+  const ScoreRule other = rule_for(channels, arithmetic_of(stream));
+  return {.sources = size,
+          .arithmetic = arithmetic_of(stream),
+          .centre = std::vector(channels, 100.125),
+          .weights = normal(size, channels, 2).values,
+          .bias = std::vector(size, 0.5),
+          .typical = std::vector(size, 0.75),
+          .solver = solver,
+          .gram = gram.values,
+          .inverse = inverse.values,
+          .log_determinant = -std::log(whole * std::pow(diagonal, size - 1)),
+          .signatures = normal(size, channels, 3).values,
+          .offsets = normal(1, channels, 4).values,
+          .units = std::vector(channels, 0.5),
+          .blame = other.blame_scale,
+          .fixed = other.fixed};
+}
+
 class Run {
  public:
   Run(Backend& backend, std::span<const Stream> streams) : backend_(backend), streams_(streams) {
@@ -50,6 +78,8 @@ class Run {
     project();
     score();
     quantiles();
+    marginals();
+    factor();
     return answers_;
   }
 
@@ -179,6 +209,49 @@ class Run {
     for (std::size_t s = 0; s < jobs.size(); ++s) {
       std::vector<double>& flat = answer("quantiles", s);
       for (const PerStatistic& each : found[s]) flat.insert(flat.end(), each.begin(), each.end());
+    }
+  }
+
+  void marginals() {
+    std::vector<MarginalsJob> jobs;
+    for (const Rows& rows : rows_) jobs.push_back({rows});
+    const std::vector<Marginals> found = backend_.marginals(jobs);
+    for (std::size_t s = 0; s < found.size(); ++s) {
+      answer("marginal count", s) = {static_cast<double>(found[s].count)};
+      answer("marginal means", s) = found[s].mean;
+      answer("marginal scatters", s) = found[s].scatter;
+      answer("least values", s) = found[s].least;
+    }
+  }
+
+  void factor() {
+    std::vector<FactorRule> rules(rows_.size());
+    std::vector<std::vector<RowFit>> fits(rows_.size());
+    std::vector<Values> residuals;
+    std::vector<FactorJob> jobs;
+    for (const Rows& rows : rows_) {
+      const Index s = rows.stream, count = rows.range.count, channels = streams_[s].channels();
+      rules[s] = factor_rule_for(channels, s);
+      fits[s].resize(count);
+      std::vector<double>& sources = answer("sources", s);
+      sources.resize(count * rules[s].sources);
+      residuals.emplace_back(streams_[s].precision(), count * channels);
+      jobs.push_back({rows, &rules[s], true, sources.data(), fits[s].data(), residuals[s].data()});
+    }
+    const std::vector<FactorSums> sums = backend_.factor(jobs);
+    for (std::size_t s = 0; s < sums.size(); ++s) {
+      answer("solved rows", s) = {static_cast<double>(sums[s].count), sums[s].penalty};
+      answer("source products", s) = sums[s].products;
+      answer("source products", s)
+          .insert(answer("source products", s).end(), sums[s].sources.begin(),
+                  sums[s].sources.end());
+      answer("source covariances", s) = sums[s].covariances;
+      answer("cross products", s) = sums[s].cross;
+      answer("residuals", s) = to_vector(residuals[s]);
+      for (const RowFit& fit : fits[s]) {
+        answer("squared residuals", s).push_back(fit.squares + fit.penalty);
+        answer("worst channels", s).push_back(fit.worst_channel + 0.5 * fit.fixed_moved);
+      }
     }
   }
 

@@ -43,11 +43,11 @@ TEST_P(Promises, ABadStreamGetsAStatusAndTheOthersFinish) {
     EXPECT_THROW(models[s].value(), Error);
   };
   expect_failure(1, Status::too_few_rows, "there are 0");
-  expect_failure(2, Status::too_few_rows, "at least 128 complete rows");
+  expect_failure(2, Status::too_few_rows, "at least 10 complete rows");
   expect_failure(3, Status::no_variation, "constant");
   expect_failure(4, Status::too_few_rows, "50 of the 50 rows have a gap");
   expect_failure(5, Status::bad_input, "no channels");
-  expect_failure(6, Status::bad_input, "the limit is 4096");
+  expect_failure(6, Status::bad_input, "the limit is 262144");
   expect_failure(7, Status::numerical_error, "do not fit in float64");
   expect_failure(8, Status::bad_input, "the cable is cut");
   EXPECT_NEAR(models[0].value().limit, fit(good).limit, 1e-9);
@@ -59,7 +59,7 @@ TEST_P(Promises, ABadStreamGetsAStatusAndTheOthersFinish) {
 }
 
 TEST_P(Promises, TheStatedLeastRowCountIsEnough) {
-  for (const auto& [rows, channels] : {std::pair{10, 1}, {10, 6}, {12, 7}, {40, 30}}) {
+  for (const auto& [rows, channels] : {std::pair{10, 1}, {10, 4}, {10, 6}, {10, 300}}) {
     const Stream stream = sensors(rows, channels, 3).stream();
     EXPECT_NO_THROW(validate(fit(stream)));
     EXPECT_EQ(engine().fit(stream.slice({0, rows - 1}))[0].status(), Status::too_few_rows);

@@ -62,14 +62,12 @@ FactorSums factor_rows(const Stream& stream, const FactorJob& job) {
   const Blocks blocks(stream, job.rows.range, 48,
                       std::min<Index>(240, (1 << 22) / stream.channels()));
   return reduce(0, blocks.count(), 1 + blocks.count() / 256, [&](Index first, Index last) {
-    FactorSums sums;
+    FactorSums sums = job.wants_sums ? FactorSums::zeros(*job.rule) : FactorSums{};
     for (Index block = first; block < last; ++block) {
       FactorJob part = job;
       part.skip(blocks.range(block).first, stream.precision());
       factor_block(blocks.read(block), part, sums);
     }
-    if (job.wants_sums && first == last)
-      factor_block({.precision = stream.precision(), .channels = stream.channels()}, job, sums);
     return sums;
   });
 }

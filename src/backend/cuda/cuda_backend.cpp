@@ -62,6 +62,18 @@ class CudaBackend final : public Backend {
     return quantiles_step(*lane_, rows(), jobs);
   }
 
+  std::vector<Marginals> marginals(std::span<const MarginalsJob> jobs) override {
+    if (jobs.empty()) return {};
+    const Step step(*lane_, "eigenwatch marginals");
+    return marginals_step(*lane_, rows(), jobs);
+  }
+
+  std::vector<FactorSums> factor(std::span<const FactorJob> jobs) override {
+    if (jobs.empty()) return {};
+    const Step step(*lane_, "eigenwatch factor");
+    return factor_step(*lane_, rows(), jobs);
+  }
+
   std::vector<Matrix> gather(std::span<const SampleJob> jobs) override {
     const Step step(*lane_, "eigenwatch gather");
     return rows().gather(jobs);

@@ -21,6 +21,8 @@ Chunks panel_chunks(Index rows, int width) {
   return Chunks::of_at_most(std::max<Index>(tuning::panel_rows, width), rows);
 }
 
+Index panel_height(int width) { return std::min(tuning::panel_rows, tuning::panel_values / width); }
+
 CentredStack::CentredStack(Lane& lane, std::span<const Panel> panels, const Variant& variant,
                            Gaps gaps)
     : lane_(lane),
@@ -65,7 +67,7 @@ void PanelStacker::add(const Variant& variant, const Panel& panel) {
 
 void PanelStacker::add_all(const Variant& variant, Panel rows) {
   const Index first = rows.range.first;
-  const Chunks chunks = panel_chunks(rows.range.count, variant.width);
+  const Chunks chunks = Chunks::of_at_most(panel_height(variant.width), rows.range.count);
   for (Index c = 0; c < chunks.count(); ++c) {
     rows.range = {first + chunks[c].first, chunks[c].count};
     add(variant, rows);

@@ -12,8 +12,10 @@
 
 namespace eigenwatch::cuda {
 
-/// `rows` is at least 1.
+/// The panels of a Gram matrix; `rows` is at least 1.
 Chunks panel_chunks(Index rows, int width);
+/// The most rows in any other panel.
+Index panel_height(int width);
 
 /// A stack whose rows have been centred, as the host sees it.
 class CentredStack {
@@ -21,6 +23,7 @@ class CentredStack {
   CentredStack(Lane& lane, std::span<const Panel> panels, const Variant& variant, Gaps gaps);
 
   const PanelStack& on_device() const { return stack_; }
+  std::span<const Panel> panels() const { return panels_; }
   ProductShape product(int rows, int columns, int inner) const {
     return {stack_.variant.arithmetic, stack_.count, rows, columns, inner};
   }

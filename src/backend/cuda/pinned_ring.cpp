@@ -46,7 +46,7 @@ std::vector<Load> cut_into_loads(const Packing& packing, Index slot_bytes) {
   for (Index p = 0; p < std::ssize(packing.parts()); ++p) {
     const Packing::Part& part = packing.parts()[p];
     if (part.item_bytes == 0) continue;
-    const Chunks slices{part.items, slice_bytes / part.item_bytes};
+    const Chunks slices{part.items, std::max<Index>(slice_bytes / part.item_bytes, 1)};
     for (Index s = 0; s < slices.count(); ++s) {
       const Index begin = part.offset + slices[s].first * part.item_bytes;
       const Index end = begin + slices[s].count * part.item_bytes;
@@ -76,6 +76,7 @@ PinnedRing::PinnedRing(Index slot_bytes, cudaStream_t stream)
 }
 
 void PinnedRing::upload(const Packing& packing, std::byte* device, const Mover& pack) {
+  make_room(packing);
   const double start = seconds_now();
   for (const Load& load : cut_into_loads(packing, slot_bytes_)) {
     const std::size_t turn = next_upload_++;
@@ -88,6 +89,7 @@ void PinnedRing::upload(const Packing& packing, std::byte* device, const Mover& 
 }
 
 void PinnedRing::download(const Packing& packing, const std::byte* device, const Mover& unpack) {
+  make_room(packing);
   const std::vector<Load> loads = cut_into_loads(packing, slot_bytes_);
   std::size_t queued = 0;
   for (std::size_t turn = 0; turn < loads.size(); ++turn) {
@@ -103,6 +105,16 @@ void PinnedRing::download(const Packing& packing, const std::byte* device, const
     copies_.bytes_to_host += loads[turn].bytes;
     copies_.seconds += seconds_now() - start;
   }
+}
+
+void PinnedRing::make_room(const Packing& packing) {
+  Index needed = 0;
+  for (const Packing::Part& part : packing.parts()) needed = std::max(needed, part.item_bytes);
+  needed = round_up(needed, Packing::widest_alignment) + Packing::widest_alignment;
+  if (needed <= slot_bytes_) return;
+  check(cudaStreamSynchronize(stream_), "waiting for the device");
+  memory_ = allocate_pinned(needed * tuning::ring_slots);
+  slot_bytes_ = needed;
 }
 
 std::byte* PinnedRing::slot(std::size_t turn) const {

@@ -22,7 +22,7 @@ class Packing {
   struct Part {
     Index offset;
     Index items;
-    Index item_bytes;  ///< An item is never split, and must fit a slot.
+    Index item_bytes;  ///< An item is never split.
   };
 
   /// Returns the part's offset. Parts are numbered in the order of these calls.
@@ -61,6 +61,8 @@ class PinnedRing {
   Copies& copies() { return copies_; }
 
  private:
+  /// Under a small budget, one wide row can be larger than a slot.
+  void make_room(const Packing& packing);
   std::byte* slot(std::size_t turn) const;
   void copy(std::size_t turn, void* to, const void* from, Index bytes, cudaMemcpyKind kind);
   void wait(std::size_t turn) const;

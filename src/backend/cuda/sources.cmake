@@ -9,10 +9,13 @@ set(EIGENWATCH_CUDA_HOST_SOURCES
   cuda_backend.cpp
   eigen_step.cpp
   eigensolver.cpp
+  factor_rules.cpp
+  factor_step.cpp
   ica_batch.cpp
   lane.cpp
   lane_pool.cpp
   mailbox.cpp
+  marginals_step.cpp
   moments_step.cpp
   panel_stacker.cpp
   pinned_ring.cpp
@@ -28,7 +31,9 @@ list(TRANSFORM EIGENWATCH_CUDA_HOST_SOURCES PREPEND ${CMAKE_CURRENT_LIST_DIR}/)
 set(EIGENWATCH_CUDA_KERNEL_SOURCES
   algorithms.cu
   contrast.cu
+  factor.cu
   gather.cu
+  marginals.cu
   moments.cu
   narrow_contrast.cu
   narrow_gram.cu

@@ -16,6 +16,9 @@ void project_step(Lane& lane, BatchRows& rows, std::span<const ProjectJob> jobs)
 void score_step(Lane& lane, BatchRows& rows, std::span<const ScoreJob> jobs);
 std::vector<std::vector<PerStatistic>> quantiles_step(Lane& lane, BatchRows& rows,
                                                       std::span<const QuantileJob> jobs);
+std::vector<Marginals> marginals_step(Lane& lane, BatchRows& rows,
+                                      std::span<const MarginalsJob> jobs);
+std::vector<FactorSums> factor_step(Lane& lane, BatchRows& rows, std::span<const FactorJob> jobs);
 std::unique_ptr<IcaBatch> whiten_step(Lane& lane, BatchRows& rows, std::span<const IcaJob> jobs,
                                       const IcaSettings& settings);
 

@@ -1,0 +1,25 @@
+// The simulators' random numbers.
+#pragma once
+
+#include <cmath>
+#include <numbers>
+
+#include "core/random.hpp"
+#include "eigenwatch/array.hpp"
+
+namespace eigenwatch::simulate {
+
+inline constexpr double turn = 2 * std::numbers::pi;
+
+struct Dice : Random {
+  using Random::Random;
+
+  double between(double low, double high) { return low + (high - low) * uniform(); }
+  Index below(Index end) { return static_cast<Index>(uniform() * static_cast<double>(end)); }
+  double normal() {
+    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
+    return radius * std::cos(turn * uniform());
+  }
+};
+
+}  // namespace eigenwatch::simulate
