@@ -35,7 +35,7 @@ __global__ void clear_kernel(double* values, Index count) {
 
 /// A thread per row: the solvers are short chains of dependent steps.
 template <class Arithmetic>
-__global__ void __launch_bounds__(tuning::solver_threads) solve_kernel(FactorStack stack) {
+__global__ void __launch_bounds__(tuning::solver_threads, 1) solve_kernel(FactorStack stack) {
   const PanelStack& panels = stack.panels;
   const int row = blockIdx.y * tuning::solver_threads + threadIdx.x;
   if (row >= panels.height) return;
