@@ -24,8 +24,7 @@ void FitJob::plan(const Settings& settings, const std::filesystem::path& model_f
     read(settings.reading);
     // Fitting and marking a short stream would open its file some twenty times.
     constexpr Index short_bytes = 1 << 20;
-    if (stream().bytes() <= std::min(short_bytes, memory))
-      recording->stream = io::in_memory(stream());
+    if (stream().bytes() <= std::min(short_bytes, memory)) recording->stream = stream().in_memory();
     task = Task::fit;
   }
   if (task == Task::nothing) describe_model();

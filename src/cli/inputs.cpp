@@ -89,16 +89,16 @@ Input join_folder(Input input) {
   return input;
 }
 
-std::vector<Input> streams_of(const Request& request, Shard shard, Index memory) {
+std::vector<Input> streams_of(const Request& request, Shard shard, const io::ReadOptions& options) {
   const bool folder = is_folder(request.path);
   Input input{name_of(request, folder), request.path};
   if (folder) return {shard.holds(input.name) ? join_folder(std::move(input)) : std::move(input)};
-  if (!io::is_npy(input.path)) {
+  input.array = io::open_array(input.path, options);
+  if (!input.array) {
     input.bytes = growth_of_text * static_cast<Index>(fs::file_size(input.path));
     return {std::move(input)};
   }
 
-  input.array = std::make_shared<const io::NpyArray>(input.path, memory);
   input.bytes = input.array->bytes_per_stream();
   std::vector<Input> streams(input.array->streams(), input);
   for (Index i = 0; input.array->is_fleet() && i < std::ssize(streams); ++i) {
@@ -138,9 +138,10 @@ Inputs list_inputs(const Settings& settings, Console& console) {
   const std::vector<Request> requests = list_requests(settings, console);
   const Shard shard = settings.shard.value_or(Shard{});
   Results<std::vector<Input>> found(requests.size());
+  io::ReadOptions options = settings.reading;
+  options.memory = settings.memory / memory_shares / std::max<Index>(std::ssize(requests), 1);
   parallel_for(std::ssize(requests), [&](Index i) {
-    const Index memory = settings.memory / memory_shares / std::ssize(requests);
-    found[i] = result_of([&] { return streams_of(requests[i], shard, memory); });
+    found[i] = result_of([&] { return streams_of(requests[i], shard, options); });
   });
 
   Inputs inputs;

@@ -5,7 +5,8 @@
 
 #include "cli/console.hpp"
 #include "cli/settings.hpp"
-#include "io/npy.hpp"
+#include "io/arrays/array_file.hpp"
+#include "io/input_file.hpp"
 
 namespace eigenwatch::cli {
 
@@ -14,7 +15,7 @@ struct Input {
   std::string name;
   std::filesystem::path path;
   std::vector<std::filesystem::path> parts = {};  ///< Where the path is a folder.
-  std::shared_ptr<const io::NpyArray> array = {};
+  std::shared_ptr<const io::ArrayFile> array = {};
   Index index_in_array = 0;
   Index bytes = 0;  ///< The most memory that its rows could take.
 

@@ -10,11 +10,17 @@ namespace {
 constexpr const char* annotation = "eigenwatch.input";
 
 std::string spell(const io::ReadOptions& options) {
-  return fmt::format("{} {} {} {} {}:{} {} {:d} {:d} {}", options.columns, options.exclude,
-                     options.missing, options.time.value_or(""), options.rows.first,
-                     options.rows.end.value_or(-1), options.transpose,
-                     options.text.separator.value_or(0), options.text.decimal.value_or(0),
-                     options.text.header_line.value_or(-1));
+  std::string spelt = fmt::format(
+      "{} {} {} {} {}:{} {} {:d} {:d} {}", options.columns, options.exclude, options.missing,
+      options.time.value_or(""), options.rows.first, options.rows.end.value_or(-1),
+      options.transpose, options.text.separator.value_or(0), options.text.decimal.value_or(0),
+      options.text.header_line.value_or(-1));
+  // Only where they are given, so that an option that is added later changes no stored digest.
+  if (!options.variables.empty()) spelt += fmt::format(" --variable {}", options.variables);
+  if (!options.time_format.empty()) spelt += " --time-format " + options.time_format;
+  if (!options.from.empty()) spelt += " --from " + options.from;
+  if (!options.to.empty()) spelt += " --to " + options.to;
+  return spelt;
 }
 
 /// Each option, and how its value is asked for.

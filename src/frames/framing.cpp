@@ -164,8 +164,10 @@ ChannelNames unframed(const ChannelNames& channels, const Framing& framing) {
   if (!frames(framing)) return channels;
   const Index each = values_per_channel(framing);
   ChannelNames samples{{}, channels.from_header, channels.before_selection / each};
-  for (Index c = 0; c < std::ssize(channels.names); c += each) {
-    samples.names.push_back(channels.names[c].substr(0, channels.names[c].rfind('.')));
+  for (const std::string& name : channels.names) {
+    std::string sensor = name.substr(0, name.rfind('.'));
+    if (samples.names.empty() || samples.names.back() != sensor)
+      samples.names.push_back(std::move(sensor));
   }
   return samples;
 }

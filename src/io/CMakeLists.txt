@@ -4,17 +4,21 @@ find_package(nlohmann_json 3.10 REQUIRED)
 find_path(EIGENWATCH_XXHASH_INCLUDE xxhash.h REQUIRED)
 
 add_library(eigenwatch_io OBJECT
+  arrays/array_file.cpp
+  arrays/container_file.cpp
+  arrays/npy.cpp
+  arrays/npy_header.cpp
+  arrays/variable_choice.cpp
+  arrays/variables.cpp
   columns.cpp
   hash.cpp
   input_file.cpp
   model_file.cpp
-  npy.cpp
-  npy_header.cpp
   parts.cpp
   recording.cpp
   safetensors.cpp
+  side_by_side.cpp
   staged_file.cpp
-  stamps.cpp
   strings.cpp
   text/cells.cpp
   text/dialect.cpp
@@ -24,8 +28,18 @@ add_library(eigenwatch_io OBJECT
   text/row_index.cpp
   text/sample.cpp
   text/survey.cpp
-  text/table.cpp)
+  text/table.cpp
+  time/clock.cpp
+  time/stamps.cpp
+  time/time_reader.cpp
+  time/timeline.cpp)
 target_include_directories(eigenwatch_io SYSTEM PRIVATE ${EIGENWATCH_XXHASH_INCLUDE})
 target_link_libraries(eigenwatch_io
   PUBLIC eigenwatch_internal fmt::fmt
-  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json)
+  PRIVATE FastFloat::fast_float nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+add_subdirectory(formats)
+cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR}
+               CALL add_dependencies eigenwatch eigenwatch_formats)
+target_compile_definitions(eigenwatch_io PRIVATE
+  EIGENWATCH_FORMATS_MODULE="$<TARGET_FILE_NAME:eigenwatch_formats>")

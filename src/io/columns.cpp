@@ -2,9 +2,12 @@
 
 #include <cmath>
 #include <map>
+#include <unordered_map>
 
 #include "core/precision.hpp"
 #include "io/refuse.hpp"
+#include "io/time/stamps.hpp"
+#include "io/time/timeline.hpp"
 
 namespace eigenwatch::io {
 namespace {
@@ -18,7 +21,10 @@ bool contains(const std::vector<Index>& list, Index column) {
 class Chooser {
  public:
   Chooser(const std::filesystem::path& file, const Columns& columns, const ReadOptions& options)
-      : file_(file), columns_(columns), options_(options), open_(columns.count(), true) {}
+      : file_(file), columns_(columns), options_(options), open_(columns.count(), true) {
+    for (Index column = 0; const std::string& name : columns.names)
+      by_name_.emplace(lower_case(name), column++);
+  }
 
   ColumnChoice choose() && {
     if (options_.time) take_as_time(find(*options_.time, "--time"));
@@ -41,15 +47,13 @@ class Chooser {
 
   /// An exact name wins over one in another case, and both win over a number.
   std::optional<Index> look_up(const std::string& item) const {
-    const auto& names = columns_.names;
-    auto found = std::find(names.begin(), names.end(), item);
-    if (found != names.end()) return found - names.begin();
-    const auto alike = [&](const std::string& name) { return equal_but_for_case(name, item); };
-    found = std::find_if(names.begin(), names.end(), alike);
-    if (found != names.end() && std::none_of(found + 1, names.end(), alike)) {
-      return found - names.begin();
+    const auto [first, end] = by_name_.equal_range(lower_case(item));
+    std::optional<Index> exact;
+    for (auto alike = first; alike != end; ++alike) {
+      if (columns_.names[alike->second] == item)
+        exact = std::min(exact.value_or(alike->second), alike->second);
     }
-    return std::nullopt;
+    return exact || std::distance(first, end) != 1 ? exact : first->second;
   }
 
   Index find(const std::string& item, const char* option) const {
@@ -97,18 +101,23 @@ class Chooser {
     if (!wanted || wanted->from_header == columns_.names.empty()) return false;
     if (!wanted->from_header && wanted->before_selection != columns_.count()) return false;
     std::vector<Index> found;
+    std::vector<std::string> names;
+    std::vector<bool> free = open_;
     for (const std::string& name : wanted->names) {
       const Index column = look_up(name).value_or(parse_whole<Index>(name).value_or(-1));
-      if (column < 0 || column >= columns_.count() || !open_[column] || contains(found, column) ||
-          !equal_but_for_case(name_of(column), name) ||
-          (!wanted->from_header && columns_.kinds[column] == ColumnKind::time)) {
+      const bool there = column >= 0 && column < columns_.count() && free[column] &&
+                         equal_but_for_case(name_of(column), name);
+      // Only a name can tell which channel is missing.
+      if (!wanted->from_header && (!there || columns_.kinds[column] == ColumnKind::time))
         return false;
-      }
+      if (!there) continue;
+      free[column] = false;
       found.push_back(column);
+      names.push_back(name);
     }
     for (const Index column : found) take(column, choice_.sensors);
-    if (wanted->from_header) choice_.names = wanted->names;
-    return true;
+    if (wanted->from_header) choice_.names = std::move(names);
+    return !found.empty();
   }
 
   void take_every_sensor() {
@@ -178,7 +187,8 @@ class Chooser {
   const std::filesystem::path& file_;
   const Columns& columns_;
   const ReadOptions& options_;
-  std::vector<bool> open_;  // Neither taken nor excluded.
+  std::vector<bool> open_;                               // Neither taken nor excluded.
+  std::unordered_multimap<std::string, Index> by_name_;  // In lower case.
   ColumnChoice choice_;
 };
 
@@ -211,17 +221,26 @@ void refuse_channels(const std::filesystem::path& file, Index count, const ReadO
 }
 
 Recording choose_from_array(const std::filesystem::path& file, const Stream& array,
-                            std::vector<std::string> names, const ReadOptions& options) {
-  const Columns columns{std::vector(array.channels(), ColumnKind::sensor), std::move(names)};
-  ColumnChoice choice = choose_columns(file, columns, options);
-  const RowRange rows = choose_rows(file, options.rows, array.rows());
-
-  Recording recording{choice.pick_from(array.slice(rows)), rows.first};
-  recording.parts = {{{0, array.rows()}}};
-  if (!choice.time.empty()) {
-    recording.times = std::bind_front(read_as_text, array.select(choice.time));
+                            std::vector<std::string> names, const ReadOptions& options,
+                            TimeReader times) {
+  Columns columns{std::vector(array.channels(), ColumnKind::sensor), std::move(names)};
+  for (Index c = 0; c < std::ssize(columns.names); ++c) {
+    if (is_time_name(columns.names[c])) columns.kinds[c] = ColumnKind::time;
   }
-  return recording;
+  ColumnChoice choice = choose_columns(file, columns, options);
+  if (!choice.time.empty()) times = times_in(array.select(choice.time));
+  const RowRange rows = choose_rows(file, options, array.rows(), times);
+  return with_times_checked(file,
+                            {choice.pick_from(array.slice(rows)),
+                             rows.first,
+                             std::move(times),
+                             std::move(choice.notes),
+                             {{{0, array.rows()}}}},
+                            options);
+}
+
+TimeReader times_in(const Stream& column) {
+  return [column](RowRange range) { return read_as_text(column, range); };
 }
 
 Stream ColumnChoice::pick_from(const Stream& every_column) const {

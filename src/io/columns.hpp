@@ -49,8 +49,13 @@ ColumnChoice choose_columns(const std::filesystem::path& file, const Columns& co
 [[noreturn]] void refuse_channels(const std::filesystem::path& file, Index count,
                                   const ReadOptions& options);
 
-/// Applies the options to a stream whose columns all hold numbers.
+/// Applies the options to a stream whose columns all hold numbers. `times` serve unless a
+/// column is chosen as the time.
 Recording choose_from_array(const std::filesystem::path& file, const Stream& array,
-                            std::vector<std::string> names, const ReadOptions& options);
+                            std::vector<std::string> names, const ReadOptions& options,
+                            TimeReader times = {});
+
+/// The numbers of a single channel as times.
+TimeReader times_in(const Stream& column);
 
 }  // namespace eigenwatch::io

@@ -1,8 +1,9 @@
 #include "io/recording.hpp"
 
-#include "io/npy.hpp"
+#include "io/arrays/array_file.hpp"
 #include "io/refuse.hpp"
 #include "io/text/reader.hpp"
+#include "io/time/timeline.hpp"
 
 namespace eigenwatch::io {
 
@@ -17,33 +18,21 @@ std::optional<Bounds> Bounds::parse(std::string_view text) {
   return Bounds{first, end};
 }
 
-bool is_npy(const std::filesystem::path& file) {
-  return equal_but_for_case(file.extension().native(), ".npy") ||
-         InputFile(file).read_up_to(0, std::ssize(npy_magic)) == npy_magic;
-}
-
 Recording read_file(const std::filesystem::path& file, const ReadOptions& options) {
-  if (!is_npy(file)) return read_text(file, options);
-  const NpyArray array(file);
-  if (array.is_fleet()) refuse(file, "holds a fleet of streams; give it as an input of its own");
-  return array.read(0, options);
+  const std::shared_ptr<const ArrayFile> array = open_array(file, options);
+  if (!array) return read_text(file, options);
+  if (array->is_fleet()) refuse(file, "holds a fleet of streams; give it as an input of its own");
+  return array->read(0, options);
 }
 
-Stream in_memory(const Stream& stream) {
-  if (stream.view() != nullptr) return stream;
-  Matrix values = Matrix::uninitialised(stream.precision(), stream.rows(), stream.channels());
-  const ChannelNames names = stream.channel_names();
-  const Stream kept = names.from_header ? Stream(values).with_channel_names(names.names) : values;
-  if (kept.channel_names() != names) return stream;
-  stream.read({0, stream.rows()}, values.values.data());
-  return kept.named(stream.name());
-}
-
-RowRange choose_rows(const std::filesystem::path& file, Bounds bounds, Index available) {
-  if (bounds.first >= available) {
-    refuse(file, "has {}, so --rows cannot start at {}", counted(available, "row"), bounds.first);
+RowRange choose_rows(const std::filesystem::path& file, const ReadOptions& options, Index available,
+                     const TimeReader& times) {
+  const auto [first, end] = options.rows;
+  if (first >= available) {
+    refuse(file, "has {}, so --rows cannot start at {}", counted(available, "row"), first);
   }
-  return {bounds.first, std::min(bounds.end.value_or(available), available) - bounds.first};
+  return rows_in_period(file, times, {first, std::min(end.value_or(available), available) - first},
+                        options);
 }
 
 }  // namespace eigenwatch::io

@@ -9,6 +9,7 @@
 
 #include "eigenwatch/stream.hpp"
 #include "io/hash.hpp"
+#include "io/time/time_reader.hpp"
 
 namespace eigenwatch::io {
 
@@ -41,26 +42,31 @@ struct Bookmark {
 };
 
 struct ReadOptions {
-  std::vector<std::string> columns = {};  ///< Names, numbers from 0, or ranges of numbers.
-  std::vector<std::string> exclude = {};  ///< Likewise.
-  std::optional<std::string> time = {};   ///< A name or a number.
-  std::vector<std::string> missing = {};  ///< Values that mark a gap.
+  std::vector<std::string> columns = {};    ///< Names, numbers from 0, or ranges of numbers.
+  std::vector<std::string> exclude = {};    ///< Likewise.
+  std::optional<std::string> time = {};     ///< A name or a number, or a variable.
+  std::string time_format = {};             ///< With strptime's letters, and %f.
+  std::string from = {};                    ///< The earliest time to read.
+  std::string to = {};                      ///< The earliest time to leave out.
+  std::vector<std::string> variables = {};  ///< The arrays of an HDF5 or MAT file.
+  std::vector<std::string> missing = {};    ///< Values that mark a gap.
   Bounds rows = {};
   bool transpose = false;
   TextOptions text = {};
   /// The bytes that a reader may keep. Anything larger is read again whenever it is needed.
   Index memory = Index{1} << 30;
-  /// A model's channels. Where the file has them all, they are the sensors.
+  /// A model's channels. Those that the file has are the sensors.
   const ChannelNames* wanted = nullptr;
   /// Text may be half written, so a last line that looks cut off is left for later. Rows are
   /// parsed only when they are read.
   bool growing = false;
   /// With `growing`: the rows before this place are counted, but cannot be read.
   std::optional<Bookmark> start = {};
-};
+  /// Looks for gaps and faults in the times.
+  bool check_times = true;
 
-/// The times, as written, of a range of the input's rows.
-using TimeReader = std::function<std::vector<std::string>(RowRange)>;
+  bool has_period() const { return !from.empty() || !to.empty(); }
+};
 
 /// One of a recording's files.
 struct Part {
@@ -77,22 +83,16 @@ struct Recording {
   std::vector<Part> parts = {};
 };
 
-/// Goes by the extension, in any case, or else by the first bytes.
-bool is_npy(const std::filesystem::path& file);
-
-/// Reads delimited text, or a `.npy` array of one stream. Like every reader, it throws an Error
-/// that names the file.
+/// Reads text, `.npy`, HDF5, MAT or WAV that holds one stream; for a fleet, see open_array. Like
+/// every reader, it throws an Error that names the file.
 Recording read_file(const std::filesystem::path& file, const ReadOptions& options = {});
 
-/// Joins consecutive parts, which must have the same channels and times that do not overlap.
+/// Joins consecutive parts, whose times must not overlap. A channel that some lack is a gap there.
 Recording read_parts(const std::filesystem::path& folder,
                      const std::vector<std::filesystem::path>& paths, const ReadOptions& options);
 
-/// The same stream, read once and kept. One whose columns were chosen by number stays as it is, so
-/// that they keep those numbers.
-Stream in_memory(const Stream& stream);
-
 /// The chosen rows of an input that has `available`. Throws Error if there are none.
-RowRange choose_rows(const std::filesystem::path& file, Bounds bounds, Index available);
+RowRange choose_rows(const std::filesystem::path& file, const ReadOptions& options, Index available,
+                     const TimeReader& times);
 
 }  // namespace eigenwatch::io

@@ -32,8 +32,7 @@ inline std::string counted(std::integral auto count, std::string_view noun) {
 }
 
 /// "a, b, c and 5 more".
-inline std::string first_few(const std::vector<std::string>& items) {
-  constexpr std::ptrdiff_t most = 8;
+inline std::string first_few(const std::vector<std::string>& items, std::ptrdiff_t most = 8) {
   const std::ptrdiff_t shown = std::min(std::ssize(items), most);
   const std::ptrdiff_t more = std::ssize(items) - shown;
   return fmt::format("{}{}", fmt::join(items.begin(), items.begin() + shown, ", "),

@@ -25,6 +25,11 @@ inline bool equal_but_for_case(std::string_view a, std::string_view b) {
          });
 }
 
+inline std::string lower_case(std::string text) {
+  std::transform(text.begin(), text.end(), text.begin(), to_lower);
+  return text;
+}
+
 /// Ignores case.
 inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
   return std::any_of(words.begin(), words.end(),

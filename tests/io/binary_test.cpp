@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "eigenwatch/model_file.hpp"
+#include "io/arrays/npy.hpp"
 #include "io/model_bytes.hpp"
-#include "io/npy.hpp"
 #include "io/safetensors.hpp"
 #include "io/scratch.hpp"
 

@@ -98,8 +98,9 @@ TEST(Framing, RefusesWhatCannotMakeARow) {
   const std::vector<double> samples(6000);
   EXPECT_THAT(refusal_of([&] { framed(as_samples(samples), {.window = 8192}); }),
               HasSubstr("6000 samples, and one window needs 8192"));
-  EXPECT_THAT(refusal_of([&] { framed(as_samples(samples, 2), {.cycle = 3000}); }),
-              HasSubstr("a row of 6000, and the limit is 4096"));
+  const View wide{samples.data(), Precision::float64, max_channels, 2, 0, 0};
+  EXPECT_THAT(refusal_of([&] { framed(wide, {.cycle = max_channels}); }),
+              HasSubstr("choose fewer channels"));
   for (const Framing& wrong : {Framing{.window = 64, .cycle = 64},
                                {.window = 16},
                                {.window = 64, .rms = false, .bands = 0},

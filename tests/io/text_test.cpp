@@ -7,8 +7,8 @@
 
 #include "io/recording.hpp"
 #include "io/scratch.hpp"
-#include "io/stamps.hpp"
 #include "io/text/lines.hpp"
+#include "io/time/stamps.hpp"
 
 namespace eigenwatch::io {
 namespace {
@@ -120,7 +120,8 @@ TEST_F(Text, ThatIsFaultyOrUnclearGetsThePlaceAndTheCause) {
       {"a,b\n1,2,3\n4,5,6\n", "line 1 has 2 cells but the rows have 3"},
       {"value\n1,5\n2,5\n", "--separator"},
       {"a,a\n1,2\n3,4\n", R"(columns 0 and 1 are both named "a")"},
-      {repeat("1,", 5000) + "1\n", "5001 channels and the limit is 4096; pass --transpose"},
+      {repeat("1,", max_channels) + "1\n",
+       "262145 channels and the limit is 262144; pass --transpose"},
       {repeat("1,", 1 << 20) + "1\n", "limit of 1048576 cells"},
       {repeat("1,2\n", 99) + std::string(max_line_bytes + (1 << 20), '1'), "line 100 is longer"},
       {std::string(max_line_bytes + 1, 'x'), "line 1 is longer than the limit of 32 MiB"},
@@ -179,6 +180,19 @@ TEST_F(Text, GivesAModelItsChannelsWhateverElseIsThere) {
   const Recording recording = read("RECORD,junk,B\n1,x,2\n3,5,4\n", {.wanted = &wanted});
   EXPECT_EQ(recording.stream.channel_names().names, wanted.names);
   EXPECT_THAT(values_of(recording.stream), ElementsAre(2, 1, 4, 3));
+}
+
+TEST_F(Text, GivesAModelThoseOfItsChannelsThatAreThere) {
+  const ChannelNames wanted{{"a", "b", "c"}, true, 3};
+  const Recording recording = read("c,junk,a\n1,x,2\n3,5,4\n", {.wanted = &wanted});
+  EXPECT_THAT(recording.stream.channel_names().names, ElementsAre("a", "c"));
+  EXPECT_THAT(values_of(recording.stream), ElementsAre(2, 1, 4, 3));
+}
+
+TEST_F(Text, ReadsTruthAsNumbersWhereItIsAskedFor) {
+  const char* const text = "a,faulty\n1.5,False\n2.5,TRUE\n";
+  EXPECT_THAT(values_of(read(text).stream), ElementsAre(1.5, 2.5));
+  EXPECT_THAT(values_of(read(text, {.columns = {"faulty"}}).stream), ElementsAre(0, 1));
 }
 
 TEST_F(Text, TransposedTakesNamesFromItsFirstColumn) {
@@ -244,7 +258,14 @@ TEST_F(Text, PartsAreJoinedByChannelName) {
   EXPECT_THAT(joined.times({1, 2}), ElementsAre("2024-03-02", "2024-03-03"));
   EXPECT_THAT(joined.notes, Contains("joined 2 files, 1.csv to 2.csv"));
   EXPECT_THAT(refusal_of([&] { join("date,a,b\n2024-03-01,5,6\n"); }), HasSubstr("times overlap"));
-  EXPECT_THAT(refusal_of([&] { join("a,c\n5,6\n"); }), HasSubstr(R"(lacks channel "c")"));
+  for (const char* stranger : {"x,y\n5,6\n", "5,6\n"}) {
+    EXPECT_THAT(refusal_of([&] { join(stranger); }), HasSubstr("but 1.csv has a, b"));
+  }
+
+  const Recording changed = join("c,a,b\n5,6,\n");
+  EXPECT_THAT(changed.stream.channel_names().names, ElementsAre("a", "b", "c"));
+  EXPECT_THAT(values_of(changed.stream), ElementsAre(3, 4, IsNan(), 6, IsNan(), 5));
+  EXPECT_THAT(changed.notes, Contains(HasSubstr(R"(as gaps, in 1.csv ("c"), 2.csv ("b"))")));
 }
 
 TEST(Stamps, AreEarlierOnlyUnderEveryReading) {

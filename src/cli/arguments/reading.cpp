@@ -55,12 +55,19 @@ void add_inputs(CLI::App& app, Settings& settings) {
       "I/N, with I from 0 to N - 1 or from 1 to N", parsed_into(settings.shard, parse_shard));
 
   io::ReadOptions& reading = settings.reading;
+  repeatable(add(app, "--variable", "LIST",
+                 "The array of an HDF5 or MAT file; several go side by side", "a list of names",
+                 list_into(reading.variables)));
   repeatable(add(app, "--columns", "LIST", "Only these: names, numbers from 0, or ranges A:B",
                  "a list of columns", list_into(reading.columns)));
   repeatable(add(app, "--exclude", "LIST", "All but these", "a list of columns",
                  list_into(reading.exclude)));
-  add(app, "--time", "COLUMN", "The column that holds the time", "a column",
+  add(app, "--time", "COLUMN", "The column or variable that holds the time", "a column",
       text_into(reading.time));
+  add(app, "--time-format", "FORMAT", R"(How times are written, such as "%d/%m/%Y %H:%M")",
+      "a format", text_into(reading.time_format));
+  add(app, "--from", "TIME", "From this time on", "a time", text_into(reading.from));
+  add(app, "--to", "TIME", "Up to but not including this time", "a time", text_into(reading.to));
   add(app, "--rows", "A:B", "From row A, counted from 0, up to but not including B",
       "A:B, A: or :B, with A from 0 and below B", parsed_into(reading.rows, io::Bounds::parse));
   app.add_flag("--transpose", reading.transpose, "The file holds one sensor per row");

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "eigenwatch/result.hpp"
-#include "io/stamps.hpp"
+#include "io/time/stamps.hpp"
 
 namespace eigenwatch {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowRange, first, count)

@@ -6,8 +6,8 @@
 #include "cli/jobs.hpp"
 #include "cli/ledger/recogniser.hpp"
 #include "io/refuse.hpp"
-#include "io/stamps.hpp"
 #include "io/text/reader.hpp"
+#include "io/time/stamps.hpp"
 #include "monitor/match_channels.hpp"
 
 namespace eigenwatch::cli {
@@ -38,11 +38,10 @@ class Sifter {
         take_left_out_(take_left_out &&
                        std::ranges::any_of(found_.ledger.passages,
                                            [](const Passage& p) { return !p.left_out.empty(); })) {
-    const io::Bounds rows = std::exchange(options_.rows, {});
-    chosen_ = {rows.first, rows.end.value_or(std::numeric_limits<Index>::max()) - rows.first};
     options_.growing = true;
     if (model) options_.wanted = &channels_.emplace(unframed(model->channels, framing));
     found_.samples_per_row = samples_per_row(framing);
+    chosen_ = take_out_choice_of_rows();
   }
 
   NewRows sift() && {
@@ -54,9 +53,23 @@ class Sifter {
   }
 
  private:
+  /// Files are then read whole, so that old rows are recognised wherever they lie.
+  RowRange take_out_choice_of_rows() {
+    const auto [first, end] = options_.rows;
+    RowRange rows{first, end.value_or(std::numeric_limits<Index>::max()) - first};
+    if (options_.has_period()) {
+      const io::Recording period = input_.read(options_);
+      rows = {period.first_row, period.stream.rows()};
+    }
+    options_.rows = {};
+    options_.from.clear();
+    options_.to.clear();
+    return rows;
+  }
+
   /// Returns how many rows the file has.
   Index sift_file(const Path& path) {
-    const bool is_text = !input_.array && !options_.transpose && !io::is_npy(path);
+    const bool is_text = !input_.array && !options_.transpose && io::is_text(path);
     options_.start = std::nullopt;
     // Rows that were left out lie before the bookmarks.
     if (is_text && !take_left_out_) {
@@ -141,7 +154,7 @@ class Sifter {
   Stream kept_if_small(const Stream& rows) {
     if (rows.bytes() > options_.memory) return rows;
     options_.memory -= rows.bytes();
-    return io::in_memory(rows);
+    return rows.in_memory();
   }
 
   static void refuse_unsettled(const Path& path, const Recogniser& recogniser, RowRange range) {

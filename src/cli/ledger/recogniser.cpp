@@ -2,7 +2,7 @@
 
 #include "core/parallel.hpp"
 #include "eigenwatch/result.hpp"
-#include "io/stamps.hpp"
+#include "io/time/stamps.hpp"
 
 namespace eigenwatch::cli {
 namespace {

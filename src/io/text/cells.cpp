@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "io/columns.hpp"
-#include "io/stamps.hpp"
 #include "io/strings.hpp"
+#include "io/time/stamps.hpp"
 
 namespace eigenwatch::io {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "io/columns.hpp"
 #include "io/refuse.hpp"
-#include "io/stamps.hpp"
 #include "io/text/tally.hpp"
+#include "io/time/stamps.hpp"
 
 namespace eigenwatch::io {
 namespace {
@@ -260,14 +260,6 @@ class LayoutFinder {
 Layout find_layout(const std::filesystem::path& file, const Sample& sample,
                    const CellReader& reader, std::optional<Index> header_line) {
   return LayoutFinder(file, sample, reader).find(header_line);
-}
-
-bool is_time_name(std::string_view name) {
-  const std::string_view without_unit = name.substr(0, name.find_first_of("(["));
-  std::string letters;
-  std::copy_if(without_unit.begin(), without_unit.end(), std::back_inserter(letters),
-               [](char c) { return is_letter(c) || is_digit(c); });
-  return is_one_of(letters, {"time", "times", "timems", "date", "datetime", "timestamp", "xvalue"});
 }
 
 void refuse_open_quote(const std::filesystem::path& file, Index line) {

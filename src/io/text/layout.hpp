@@ -27,9 +27,6 @@ struct Layout {
 Layout find_layout(const std::filesystem::path& file, const Sample& sample,
                    const CellReader& reader, std::optional<Index> header_line);
 
-/// Whether the name alone shows that a column holds the time.
-bool is_time_name(std::string_view name);
-
 [[noreturn]] void refuse_open_quote(const std::filesystem::path& file, Index line);
 
 }  // namespace eigenwatch::io

@@ -3,11 +3,12 @@
 #include <numeric>
 
 #include "io/refuse.hpp"
-#include "io/stamps.hpp"
 #include "io/text/dialect.hpp"
 #include "io/text/open_line.hpp"
 #include "io/text/survey.hpp"
 #include "io/text/table.hpp"
+#include "io/time/stamps.hpp"
+#include "io/time/timeline.hpp"
 
 namespace eigenwatch::io {
 namespace {
@@ -58,6 +59,7 @@ SharedFile open_text(const InputFile& file, const ReadOptions& options) {
   return std::make_shared<const TextFile>(TextFile{reader, std::move(index), survey.columns()});
 }
 
+/// In a single read, so that a file's first fault is the one reported.
 Matrix parse_all(const Stream& stream) {
   Matrix matrix = Matrix::uninitialised(Precision::float64, stream.rows(), stream.channels());
   stream.read({0, stream.rows()}, matrix.values.data());
@@ -68,7 +70,8 @@ Matrix parse_all(const Stream& stream) {
 Recording read_upright(const SharedFile& file, const ReadOptions& options) {
   const std::filesystem::path& path = file->index.path();
   ColumnChoice choice = choose_columns(path, file->columns, options);
-  const RowRange rows = choose_rows(path, options.rows, file->index.rows());
+  const TimeReader times = choice.time.empty() ? TimeReader() : cells_in(file, choice.time);
+  const RowRange rows = choose_rows(path, options, file->index.rows(), times);
 
   // Without a header a channel's name is its place in the file, so every column keeps its place.
   const bool keep_places = choice.names.empty();
@@ -84,14 +87,11 @@ Recording read_upright(const SharedFile& file, const ReadOptions& options) {
   Recording recording{
       keep_places ? choice.pick_from(stream) : stream.with_channel_names(choice.names),
       rows.first,
-      {},
+      times,
       std::move(choice.notes),
       {{{0, file->index.rows()}, file->index.open_ended()}}};
   if (!file->index.open_ended()) recording.parts[0].end = [file] { return file->index.end(); };
-  if (!choice.time.empty()) {
-    recording.times = std::bind_front(&TextFile::read_texts, file, choice.time);
-  }
-  return recording;
+  return with_times_checked(path, std::move(recording), options);
 }
 
 /// Each line is a channel, which its first cell may name; the header may hold the times.
@@ -114,19 +114,19 @@ Recording read_transposed(const SharedFile& file, const ReadOptions& options) {
   const auto matrix = std::make_shared<const Matrix>(parse_all(stored));
   const auto* const values = static_cast<const double*>(matrix->values.data());
 
-  const bool has_names = labels > 0 && first != ColumnKind::counter;
-  Recording recording = choose_from_array(
-      path, Stream(column_major(values, matrix->columns, matrix->rows), matrix),
-      has_names ? file->read_texts({0}, lines) : std::vector<std::string>(), options);
-  const bool header_holds_times =
-      !columns.names.empty() && (is_time_name(columns.names[0]) || is_stamp(columns.names.back()));
-  if (!recording.times && header_holds_times) {
-    recording.times = [file, labels](RowRange range) {
-      const auto times = file->columns.names.begin() + labels;
-      return std::vector(times + range.first, times + range.end());
+  TimeReader times;
+  if (!columns.names.empty() &&
+      (is_time_name(columns.names[0]) || is_stamp(columns.names.back()))) {
+    times = [file, labels](RowRange range) {
+      const auto header = file->columns.names.begin() + labels;
+      return std::vector(header + range.first, header + range.end());
     };
   }
-  return recording;
+  const bool has_names = labels > 0 && first != ColumnKind::counter;
+  return choose_from_array(path,
+                           Stream(column_major(values, matrix->columns, matrix->rows), matrix),
+                           has_names ? cells_in(file, {0})(lines) : std::vector<std::string>(),
+                           options, std::move(times));
 }
 
 }  // namespace

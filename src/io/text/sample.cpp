@@ -31,7 +31,8 @@ Sample::Sample(const InputFile& file, Index header_line) {
     text_.resize(held + more);
     file.read(held, more, text_.data() + held);
     if (held == 0 && text_.find('\0') < 1024) {
-      refuse(file.path(), "is binary or UTF-16, not plain text; save it as UTF-8 text or as .npy");
+      refuse(file.path(),
+             "is binary or UTF-16, not plain text; save it as UTF-8 text, .npy, HDF5, MAT or WAV");
     }
     enough = cut_into_lines(held + more == file.size(), header_line);
     if (!lines_.empty() && std::ssize(lines_.back().text) > max_line_bytes) {

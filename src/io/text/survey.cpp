@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "io/stamps.hpp"
+#include "io/time/stamps.hpp"
 
 namespace eigenwatch::io {
 namespace {

@@ -1,6 +1,7 @@
 #include "io/text/table.hpp"
 
 #include <cmath>
+#include <forward_list>
 
 #include "io/refuse.hpp"
 #include "io/text/open_line.hpp"
@@ -17,22 +18,24 @@ std::string as_argument(std::string_view text) {
 
 }  // namespace
 
-std::vector<std::string> TextFile::read_texts(const std::vector<Index>& chosen,
-                                              RowRange range) const {
-  std::vector<std::string> texts(range.count);
-  index.visit(range, [&](std::span<const Line> rows, Index first_row) {
-    auto text = texts.begin() + (first_row - range.first);
-    for (const Line& row : rows) {
-      CellCursor cursor(row.text, reader.dialect());
-      for (Index column = 0; column <= chosen.back() && !cursor.done(); ++column) {
-        const std::string_view cell = cursor.next();
-        if (column > chosen.front()) *text += ' ';
-        if (column >= chosen.front()) *text += unquote(cell);
+TimeReader cells_in(std::shared_ptr<const TextFile> file, const std::vector<Index>& columns) {
+  return [file = std::move(file), first = columns.front(), last = columns.back()](
+             RowRange range, const TimeReader::Visitor& visitor) {
+    file->index.visit(range, [&](std::span<const Line> rows, Index first_row) {
+      std::vector<std::string_view> texts(rows.size());
+      std::forward_list<std::string> composed;
+      for (auto text = texts.begin(); const Line& row : rows) {
+        CellCursor cursor(row.text, file->reader.dialect());
+        for (Index column = 0; column < first && !cursor.done(); ++column) cursor.next();
+        if (!cursor.done()) *text = cursor.next();
+        if (text->find('"') != text->npos) *text = composed.emplace_front(unquote(*text));
+        if (last > first && !cursor.done())
+          *text = composed.emplace_front(fmt::format("{} {}", *text, cursor.next()));
+        ++text;
       }
-      ++text;
-    }
-  });
-  return texts;
+      visitor(texts, first_row);
+    });
+  };
 }
 
 TextSource::TextSource(std::shared_ptr<const TextFile> file, std::vector<Index> places,
@@ -79,6 +82,9 @@ void TextSource::parse_row(const Line& line, double* values) const {
 
 double TextSource::read_cell(const Line& line, Index column, std::string_view cell) const {
   if (const auto value = file_->reader.value_of(cell)) return *value;
+  // Such a column is text unless it is asked for, as labels are.
+  if (places_[column] != time && is_one_of(cell, {"true", "false"}))
+    return cell.size() == 4 ? 1 : 0;
   const Index cells = std::ssize(split(line.text, file_->reader.dialect()));
   if (cells < least_cells_) refuse_width(line);
   refuse(file_->index.path(), "line {}, {}: {} is not a {}; {}", line.number,

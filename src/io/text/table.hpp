@@ -12,10 +12,10 @@ struct TextFile {
   CellReader reader;
   RowIndex index;
   Columns columns;
-
-  /// The cells of neighbouring columns as written, joined by a space; one string per row.
-  std::vector<std::string> read_texts(const std::vector<Index>& chosen, RowRange range) const;
 };
+
+/// The cells of one column as they are written, or of two neighbours joined by a space.
+TimeReader cells_in(std::shared_ptr<const TextFile> file, const std::vector<Index>& columns);
 
 /// Every row is checked as it is parsed; a fault throws an Error that names its line and column.
 class TextSource : public RowSource {

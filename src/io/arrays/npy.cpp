@@ -1,4 +1,4 @@
-#include "io/npy.hpp"
+#include "io/arrays/npy.hpp"
 
 #include <array>
 #include <bit>
@@ -81,11 +81,8 @@ class NpyArray::Source : public RowSource {
   Source(NpyArray array, Index stream, const ReadOptions& options)
       : array_(std::move(array)),
         axes_(axes_of(array_.header_, options.transpose)),
-        first_value_(stream * axes_[0].file_stride) {
-    for (const std::string& text : options.missing) {
-      if (const auto value = parse_whole<double>(text)) missing_.push_back(*value);
-    }
-  }
+        first_value_(stream * axes_[0].file_stride),
+        marks_(options) {}
 
   Index rows() const override { return axes_[1].length; }
   Index channels() const override { return axes_[2].length; }
@@ -105,10 +102,8 @@ class NpyArray::Source : public RowSource {
       } else {
         gather<Stored>(file, first, range.count, values);
       }
-      for (const double missing : missing_) {
-        std::replace(values, values + count, static_cast<Value>(missing), Value{NAN});
-      }
     });
+    marks_.apply(precision(), destination, range.count * channels());
   }
 
  private:
@@ -177,16 +172,13 @@ class NpyArray::Source : public RowSource {
   NpyArray array_;
   std::array<Axis, 3> axes_;
   Index first_value_;
-  std::vector<double> missing_;
+  GapMarks marks_;
 };
 
 NpyArray::NpyArray(const std::filesystem::path& path, Index memory) {
   const InputFile file(path);
   file_ = file.ref();
   header_ = read_npy_header(file);
-  if (streams() > max_npy_streams) {
-    refuse(path, "holds {} streams and the limit is {}; split it", streams(), max_npy_streams);
-  }
   if (streams() > 1 && header_.fortran_order && file.size() <= memory) {
     kept_ = std::make_shared<std::string>(file.read_up_to(0, file.size()));
   }

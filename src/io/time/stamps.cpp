@@ -1,7 +1,4 @@
-#include "io/stamps.hpp"
-
-#include <array>
-#include <vector>
+#include "io/time/stamps.hpp"
 
 #include "io/strings.hpp"
 
@@ -14,9 +11,7 @@ std::string shape_of(std::string_view text) {
   while (!text.empty()) {
     const auto letters = std::find_if_not(text.begin(), text.end(), is_letter) - text.begin();
     if (letters >= 3) {
-      const bool month = is_one_of(text.substr(0, 3), {"jan", "feb", "mar", "apr", "may", "jun",
-                                                       "jul", "aug", "sep", "oct", "nov", "dec"});
-      shape += month ? 'M' : 'w';
+      shape += month_named(text) > 0 ? 'M' : 'w';
       text.remove_prefix(letters);
     } else {
       shape += is_digit(text[0]) ? '0' : text[0];
@@ -44,25 +39,6 @@ bool opens_with_date(std::string shape) {
                                                    "0/00/00", "0/0/00"});
 }
 
-/// Each run of digits, up to the seconds. Empty where a word, such as PM, could change the order.
-std::vector<int> fields_of(std::string_view text) {
-  const std::string shape = shape_of(text);
-  if (!opens_with_date(shape) || shape.find_first_not_of("0-/.,: TZ+") != shape.npos) return {};
-  std::vector<int> fields;
-  for (std::size_t at = 0; at != shape.npos && fields.size() < 6; at = shape.find('0', at)) {
-    const std::size_t end = std::min(shape.find_first_not_of('0', at), shape.size());
-    fields.push_back(parse_whole<int>(text.substr(at, end - at)).value_or(0));
-    at = end;
-  }
-  return fields;
-}
-
-/// "+02:00" of "2024-03-01 12:00+02:00".
-std::string_view offset_of(std::string_view text) {
-  const std::size_t sign = text.find_first_of("+-", text.find(':'));
-  return sign == text.npos ? "" : text.substr(sign);
-}
-
 }  // namespace
 
 bool is_time_of_day(std::string_view text) {
@@ -78,29 +54,31 @@ bool is_stamp(std::string_view text) {
   return opens_with_date(shape) || names_month || has("0:00") || shape.starts_with("00000000T00");
 }
 
-bool is_ordered_date(std::string_view text) { return fields_of(text).size() >= 3; }
+bool is_time_name(std::string_view name) {
+  const std::string_view without_unit = name.substr(0, name.find_first_of("(["));
+  std::string letters;
+  std::copy_if(without_unit.begin(), without_unit.end(), std::back_inserter(letters),
+               [](char c) { return is_letter(c) || is_digit(c); });
+  return is_one_of(letters, {"time", "times", "timems", "date", "datetime", "timestamp", "xvalue"});
+}
 
-bool surely_earlier(std::string_view a, std::string_view b) {
-  const auto a_number = parse_whole<double>(a);
-  const auto b_number = parse_whole<double>(b);
-  if (a_number && b_number) return *a_number < *b_number;
+bool is_ordered_date(std::string_view text) {
+  return Clock().read(text).kind == Moment::Kind::date;
+}
 
-  const std::array dates{fields_of(a), fields_of(b)};
-  if (dates[0].size() < 3 || dates[1].size() < 3 || offset_of(a) != offset_of(b)) return false;
+bool earlier_in_every_order(const Moment& a, const Moment& b) {
+  if (a.kind != b.kind || a.kind == Moment::Kind::time_of_day || a.zoned != b.zoned) return false;
   bool any_order_fits = false;
-  for (const auto [year, month, day] : {std::array{0, 1, 2}, {2, 1, 0}, {2, 0, 1}}) {
-    std::array read = dates;
-    bool fits = true;
-    for (int i = 0; i < 2; ++i) {
-      read[i][0] = dates[i][year];
-      read[i][1] = dates[i][month];
-      read[i][2] = dates[i][day];
-      fits = fits && read[i][1] <= 12 && read[i][2] <= 31;
-    }
-    if (fits && read[0] >= read[1]) return false;
-    any_order_fits = any_order_fits || fits;
+  for (std::size_t order = 0; order < a.local.size(); ++order) {
+    const double lead = b.universal(order) - a.universal(order);
+    if (lead <= 0) return false;
+    any_order_fits = any_order_fits || lead > 0;
   }
   return any_order_fits;
+}
+
+bool surely_earlier(std::string_view a, std::string_view b) {
+  return earlier_in_every_order(Clock().read(a), Clock().read(b));
 }
 
 }  // namespace eigenwatch::io

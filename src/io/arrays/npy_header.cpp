@@ -1,4 +1,4 @@
-#include "io/npy_header.hpp"
+#include "io/arrays/npy_header.hpp"
 
 #include "io/refuse.hpp"
 

@@ -1,0 +1,182 @@
+#include "io/time/clock.hpp"
+
+#include <chrono>
+#include <ctime>
+
+#include "io/text/cells.hpp"
+
+namespace eigenwatch::io {
+namespace {
+
+/// Takes the parts of a stamp off the front of its text.
+struct StampCursor {
+  std::string_view rest;
+
+  std::string_view take_while(auto belongs) {
+    const std::string_view run(rest.begin(), std::find_if_not(rest.begin(), rest.end(), belongs));
+    rest.remove_prefix(run.size());
+    return run;
+  }
+  std::string_view digits() {
+    return take_while([](char c) { return is_digit(c); });
+  }
+  std::string_view word() { return take_while(is_letter); }
+  void skip(std::string_view marks) {
+    take_while([&](char c) { return std::ranges::find(marks, c) != marks.end(); });
+  }
+  /// Only where a digit follows it.
+  bool take_mark(char one, char other) {
+    const bool there = rest.size() > 1 && (rest[0] == one || rest[0] == other) && is_digit(rest[1]);
+    rest.remove_prefix(there ? 1 : 0);
+    return there;
+  }
+};
+
+double value_of_digits(std::string_view digits) {
+  double value = 0;
+  for (const char digit : digits) value = 10 * value + (digit - '0');
+  return value;
+}
+
+double fraction_of(std::string_view digits) {
+  double value = 0;
+  double scale = 1;
+  for (const char digit : digits.substr(0, 15)) {
+    value = 10 * value + (digit - '0');
+    scale *= 10;
+  }
+  return value / scale;
+}
+
+double midnight_of(int year, unsigned month, unsigned day) {
+  const auto date = std::chrono::year(year) / std::chrono::month(month) / std::chrono::day(day);
+  return date.ok() ? 86400.0 * std::chrono::sys_days(date).time_since_epoch().count() : NAN;
+}
+
+double midnight_of(std::string_view year, std::string_view month, std::string_view day) {
+  const auto small = [](std::string_view digits) {
+    return digits.size() <= 2 ? parse_whole<unsigned>(digits).value_or(0) : 0;
+  };
+  const std::optional<int> number = parse_whole<int>(year);
+  if (!number || (year.size() != 2 && year.size() != 4)) return NAN;
+  const int century = year.size() == 4 ? 0 : *number < 69 ? 2000 : 1900;
+  return midnight_of(century + *number, std::max(small(month), month_named(month)), small(day));
+}
+
+ByDateOrder<double> take_date(StampCursor& cursor) {
+  const auto clear = [](double midnight) {
+    return ByDateOrder<double>{midnight, midnight, midnight};
+  };
+  const auto field = [&] {
+    cursor.skip("-/., ");
+    const std::string_view digits = cursor.digits();
+    return digits.empty() ? cursor.word() : digits;
+  };
+  std::string_view a = field();
+  if (!has_digit(a) && month_named(a) == 0) a = field();  // After the day of the week.
+  if (a.size() == 8 && has_digit(a)) {
+    return clear(midnight_of(a.substr(0, 4), a.substr(4, 2), a.substr(6)));
+  }
+  const std::string_view b = field();
+  const std::string_view c = field();
+  if (!has_digit(a)) return clear(midnight_of(c, a, b));
+  if (a.size() == 4) return clear(midnight_of(a, b, c.empty() ? "1" : c));
+  if (!has_digit(b)) return clear(midnight_of(c, b, a));
+  return {midnight_of(a, b, c), midnight_of(c, b, a), midnight_of(c, a, b)};
+}
+
+/// As in 18:00, 18.00.00, 18:00:00,25 and 180000. NaN if it is none.
+double take_time_of_day(StampCursor& cursor) {
+  std::array<std::string_view, 3> fields{cursor.digits()};
+  if (const std::string_view all = fields[0]; all.size() == 4 || all.size() == 6) {
+    fields = {all.substr(0, 2), all.substr(2, 2), all.substr(4)};
+  } else if (cursor.take_mark(':', '.')) {
+    fields[1] = cursor.digits();
+    if (cursor.take_mark(':', '.')) fields[2] = cursor.digits();
+  }
+  const double hours = value_of_digits(fields[0]);
+  const double minutes = value_of_digits(fields[1]);
+  const double seconds = value_of_digits(fields[2]);
+  if (fields[0].empty() || hours > 24 || minutes > 59 || seconds > 60) return NAN;
+  const double fraction = cursor.take_mark('.', ',') ? fraction_of(cursor.digits()) : 0;
+  return 3600 * hours + 60 * minutes + seconds + fraction;
+}
+
+/// AM or PM, and the zone. Returns false if anything else follows.
+bool take_suffixes(StampCursor& cursor, double& time_of_day, Moment& moment) {
+  constexpr double noon = 12 * 3600;
+  for (cursor.skip(" "); !cursor.rest.empty(); cursor.skip(" ")) {
+    const char sign = cursor.rest[0];
+    if (cursor.take_mark('+', '-')) {
+      moment.offset = (sign == '-' ? -1 : 1) * take_time_of_day(cursor);
+      moment.zoned = true;
+    } else if (const std::string_view word = cursor.word(); is_one_of(word, {"AM", "PM"})) {
+      time_of_day = std::fmod(time_of_day, noon) + (to_lower(word[0]) == 'p' ? noon : 0);
+    } else if (is_one_of(word, {"Z", "UTC", "GMT"})) {
+      moment.zoned = true;
+    } else {
+      return false;
+    }
+  }
+  return !std::isnan(moment.offset);
+}
+
+}  // namespace
+
+unsigned month_named(std::string_view word) {
+  constexpr std::string_view months = "janfebmaraprmayjunjulaugsepoctnovdec";
+  for (unsigned month = 0; month < 12; ++month) {
+    if (equal_but_for_case(word.substr(0, 3), months.substr(3 * month, 3))) return month + 1;
+  }
+  return 0;
+}
+
+Moment Clock::read(std::string_view text) {
+  if (!format_.empty()) return read_formatted(std::string(text));
+  StampCursor cursor{text};
+  Moment moment{Moment::Kind::date, midnight_};
+  if (!date_.empty() && text.starts_with(date_)) {
+    cursor.rest.remove_prefix(date_.size());
+  } else if (const auto number = parse_number(text, text.find(',') == text.npos ? '.' : ',')) {
+    if (!std::isfinite(*number)) return {};
+    return {Moment::Kind::number, {*number, *number, *number}};
+  } else if (text.find(':') <= 2) {
+    moment = {Moment::Kind::time_of_day, {}};
+  } else {
+    moment.local = midnight_ = take_date(cursor);
+    const std::size_t unread = cursor.rest.size();
+    cursor.skip("T _,:-");
+    date_ = text.substr(0, cursor.rest.size() < unread ? text.size() - cursor.rest.size() : 0);
+  }
+
+  double time_of_day = cursor.rest.empty() ? 0 : take_time_of_day(cursor);
+  if (!cursor.rest.empty() && !take_suffixes(cursor, time_of_day, moment)) return {};
+  for (double& seconds : moment.local) seconds += time_of_day;
+  return std::ranges::all_of(moment.local, [](double s) { return std::isnan(s); }) ? Moment{}
+                                                                                   : moment;
+}
+
+Moment Clock::read_formatted(const std::string& text) const {
+  std::tm fields{.tm_mday = 1, .tm_year = 70};
+  double fraction = 0;
+  const std::size_t at = format_.find("%f");
+  const char* rest = ::strptime(text.c_str(), format_.substr(0, at).c_str(), &fields);
+  if (rest != nullptr && at != format_.npos) {
+    StampCursor cursor{rest};
+    fraction = fraction_of(cursor.digits());
+    rest = ::strptime(std::to_address(cursor.rest.begin()), format_.c_str() + at + 2, &fields);
+  }
+  if (rest == nullptr || *rest != '\0') return {};
+  const double seconds = midnight_of(fields.tm_year + 1900, fields.tm_mon + 1, fields.tm_mday) +
+                         3600 * fields.tm_hour + 60 * fields.tm_min + fields.tm_sec + fraction;
+  if (std::isnan(seconds)) return {};
+  const auto has = [&](const char* letter) { return format_.find(letter) != format_.npos; };
+  const bool dated =
+      has("%Y") || has("%y") || has("%d") || has("%j") || has("%F") || has("%D") || has("%s");
+  return {dated ? Moment::Kind::date : Moment::Kind::time_of_day,
+          {seconds, seconds, seconds},
+          has("%z") || has("%s"),
+          static_cast<double>(fields.tm_gmtoff)};
+}
+
+}  // namespace eigenwatch::io
