@@ -16,10 +16,11 @@ include(cmake/Dependencies.cmake)
 add_subdirectory(src)               # eigenwatch_core
 add_subdirectory(src/backend/cuda)  # eigenwatch_cuda
 add_subdirectory(src/io)            # eigenwatch_io
+add_subdirectory(src/report)        # eigenwatch_report
 
 add_library(eigenwatch SHARED)
 add_library(eigenwatch::eigenwatch ALIAS eigenwatch)
-target_link_libraries(eigenwatch PRIVATE eigenwatch_core eigenwatch_cuda eigenwatch_io)
+target_link_libraries(eigenwatch PRIVATE eigenwatch_core eigenwatch_cuda eigenwatch_io eigenwatch_report)
 target_compile_features(eigenwatch PUBLIC cxx_std_20)
 target_include_directories(eigenwatch PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
                                              $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)

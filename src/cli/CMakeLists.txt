@@ -13,17 +13,20 @@ target_link_libraries(eigenwatch_arguments PRIVATE
 # As objects, so that tests can link the same command to an emulator.
 add_library(eigenwatch_command OBJECT
   ../simulate/bridges.cpp
-  apply.cpp
   console.cpp
   csv.cpp
   demo.cpp
   devices.cpp
+  evaluate.cpp
+  event_file.cpp
   fit.cpp
   fit_job.cpp
   fit_table.cpp
+  fleet_summary.cpp
   folders.cpp
   inputs.cpp
   jobs.cpp
+  labels.cpp
   lanes.cpp
   ledger/ledger.cpp
   ledger/new_rows.cpp
@@ -34,12 +37,29 @@ add_library(eigenwatch_command OBJECT
   model_folder.cpp
   outputs.cpp
   provenance.cpp
+  report.cpp
+  score.cpp
   show.cpp
+  slicing.cpp
   staging.cpp
-  timing.cpp)
+  text_table.cpp
+  timing.cpp
+  transform.cpp)
 target_link_libraries(eigenwatch_command PRIVATE
   eigenwatch_internal FastFloat::fast_float fmt::fmt nlohmann_json::nlohmann_json TBB::tbb
   Threads::Threads)
+# Fixed groups, so that a new file cannot move others next to names that clash with theirs.
+set_target_properties(eigenwatch_command PROPERTIES UNITY_BUILD_MODE GROUP)
+get_target_property(sources eigenwatch_command SOURCES)
+foreach(source IN LISTS sources)
+  set(group applying)
+  if(source MATCHES "^(ledger/|\\.\\./)")
+    set(group parts)
+  elseif(source MATCHES "^(devices|fit|folders|inputs|jobs|main|manifest|model_|provenance|show|staging)")
+    set(group fitting)
+  endif()
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_sources(eigenwatch_command INTERFACE $<TARGET_OBJECTS:eigenwatch_arguments>)
 
 add_executable(eigenwatch_cli)

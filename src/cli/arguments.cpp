@@ -83,7 +83,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   };
 
   CLI::App& demo_app = command("demo", demo, "Find damage in a simulated fleet of bridges");
-  add_output(demo_app, "Also write the data, models and scores here", settings.output);
+  add_output(demo_app, "Also write the data, models, scores and a report here", settings.output);
   add_overwrite(demo_app, settings);
   add_seed(demo_app, "Picks the fleet", settings);
   add_running(demo_app, settings);
@@ -96,16 +96,35 @@ void add_commands(CLI::App& app, Invocation& invocation) {
   add_running(fit_app, settings);
   add_timing(fit_app, settings);
 
-  CLI::App& score_app = command("score", score, "Write each row's score and alarm as CSV");
-  score_app.add_flag("--fail-on-alarm", settings.fail_on_alarm, "Exit with 3 if any row alarms");
-  CLI::App& transform_app = command("transform", transform, "Write each row's components as CSV");
-  for (CLI::App* const applying : {&score_app, &transform_app}) {
-    add_models(*applying, settings);
-    add_output(*applying, "One file per stream here [standard output]", settings.output);
-    add_inputs(*applying, settings);
-    add_running(*applying, settings);
-    add_timing(*applying, settings);
-  }
+  const auto applying = [&](const char* name, auto* run, const char* help,
+                            const std::function<void(CLI::App&)>& add_own_options) {
+    CLI::App& own = command(name, run, help);
+    add_models(own, settings);
+    add_own_options(own);
+    add_inputs(own, settings);
+    add_running(own, settings);
+    add_timing(own, settings);
+  };
+  applying("score", score, "Write each row's score and alarm as CSV", [&](CLI::App& own) {
+    add_output(own, "One file per stream here, and events.csv [standard output]", settings.output);
+    own.add_flag("--residuals", settings.residuals,
+                 "Add each channel's residual, in units of its noise");
+    own.add_flag("--fail-on-alarm", settings.fail_on_alarm, "Exit with 3 if any row alarms");
+  });
+  applying("transform", transform, "Write each row's components as CSV", [&](CLI::App& own) {
+    add_output(own, "One file per stream here [standard output]", settings.output);
+  });
+  applying("evaluate", evaluate, "Judge the alarms against a column of labels", [&](CLI::App& own) {
+    add(own, "--labels", "COLUMN", "0 for a healthy row, above 0 for a faulty one", "a column",
+        text_into(settings.labels))
+        ->required();
+    own.add_flag("--json", settings.json, "Print one JSON object");
+  });
+  applying("report", report, "Write one HTML page that shows the alarms and their causes",
+           [&](CLI::App& own) {
+             add(own, "-o,--output", "FILE.html", "The page", "a file", text_into(settings.output))
+                 ->required();
+           });
 
   CLI::App& show_app = command("show", show, "Describe stored models");
   add_models(show_app, settings);
@@ -135,7 +154,9 @@ Invocation parse_arguments(int count, const char* const* arguments, Console& con
     throw UsageError(std::string(error.what()) + "; see --help");
   }
   if (!invocation.command) {
-    throw UsageError("give a command: demo, fit, score, transform, show or devices; see --help");
+    throw UsageError(
+        "give a command: demo, fit, score, transform, evaluate, report, show or devices; see "
+        "--help");
   }
   Settings& settings = invocation.settings;
   note_stated_options(*app.get_subcommands().front(), settings);

@@ -32,6 +32,8 @@ void Console::print(std::string_view results) {
 }
 
 void Console::fail(std::string_view message, ExitStatus status) {
+  const std::scoped_lock lock(mutex_);
+  failures_.emplace_back(message);
   tell("error", message);
   raise_status(status);
 }
@@ -48,6 +50,11 @@ void Console::progress(std::string_view text) {
   progress_shown_ = true;
 }
 
+void Console::conclude(std::string line) {
+  const std::scoped_lock lock(mutex_);
+  summary_.push_back(std::move(line));
+}
+
 void Console::close_with(std::string line, bool asked_for) {
   const std::scoped_lock lock(mutex_);
   if (asked_for || on_terminal_) closing_line_ = std::move(line);
@@ -58,6 +65,11 @@ void Console::raise_status(ExitStatus status) {
   status_ = std::max(status_, status);
 }
 
+std::vector<std::string> Console::failures() {
+  const std::scoped_lock lock(mutex_);
+  return failures_;
+}
+
 ExitStatus Console::finish() {
   const std::scoped_lock lock(mutex_);
   erase_progress();
@@ -65,9 +77,12 @@ ExitStatus Console::finish() {
     if (count <= most_repeats) continue;
     tell("note", fmt::format("{}: {}", io::counted(count - most_repeats, "more stream"), text));
   }
+  for (const std::string& line : summary_) tell("summary", line);
   if (!closing_line_.empty()) tell("time", closing_line_);
   return status_;
 }
+
+bool Console::prints_to_terminal() { return ::isatty(STDOUT_FILENO) == 1; }
 
 void Console::mute() { muted = true; }
 

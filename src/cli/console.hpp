@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "eigenwatch/result.hpp"
 
@@ -26,11 +27,16 @@ class Console {
   void note(std::string_view subject, const std::string& text);
   /// Shown only on a terminal, until something else is written.
   void progress(std::string_view text);
+  /// A line of the summary that follows the notes.
+  void conclude(std::string line);
   /// The last line on standard error. Unless it is `asked_for`, it is shown only on a terminal.
   void close_with(std::string line, bool asked_for);
   void raise_status(ExitStatus status);
+  /// Every message that fail() was given.
+  std::vector<std::string> failures();
   ExitStatus finish();
 
+  static bool prints_to_terminal();
   /// Ends all messages, so that the faults that an interrupt causes are not reported.
   static void mute();
 
@@ -42,6 +48,8 @@ class Console {
   bool on_terminal_;
   bool progress_shown_ = false;
   std::map<std::string, int> note_counts_;
+  std::vector<std::string> failures_;
+  std::vector<std::string> summary_;
   std::string closing_line_;
   ExitStatus status_ = ExitStatus::done;
 };

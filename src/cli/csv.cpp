@@ -14,19 +14,6 @@ namespace {
 constexpr Index cells_per_block = 1 << 14;
 constexpr std::size_t widest_number = 32;
 
-/// Text that a spreadsheet would run as a formula gets an apostrophe before it.
-std::string as_cell(std::string_view text) {
-  std::string cell = io::printable(text);
-  const std::size_t first = cell.find_first_not_of(' ');
-  if (first != cell.npos && cell.find_first_of("=+-@") == first && !io::parse_whole<double>(cell)) {
-    cell.insert(0, 1, '\'');
-  }
-  if (cell.find_first_of(",;\"") == cell.npos) return cell;
-  std::string quoted = "\"";
-  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
-
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
 char* put(char* out, const Table::Numbers& numbers, Index row) {
@@ -60,18 +47,20 @@ std::size_t widest_line(const Table& table) {
 }
 
 void format_block(const Table& table, RowRange range, fmt::memory_buffer& text) {
-  const Index first_row = table.first_row.value_or(0);
+  const Timeline& timeline = table.timeline;
   const std::size_t room = widest_line(table);
   std::vector<std::string> times;
-  if (table.times) times = table.times({first_row + range.first, range.count});
+  if (timeline.times) times = timeline.times({table.first_row + range.first, range.count});
 
   text.clear();
   for (Index row = range.first; row < range.end(); ++row) {
-    const std::string time = table.times ? as_cell(times[row - range.first]) : "";
+    const std::string time = timeline.times ? as_cell(times[row - range.first]) : "";
     text.reserve(text.size() + room + time.size());
     char* out = text.end();
-    if (table.first_row) out = fmt::format_to(out, FMT_COMPILE("{},"), first_row + row);
-    if (table.times) out = put(put(out, time), ",");
+    if (table.numbered) {
+      out = fmt::format_to(out, FMT_COMPILE("{},"), timeline.number_of(table.first_row + row));
+    }
+    if (timeline.times) out = put(put(out, time), ",");
     for (const Table::Column& column : table.columns) {
       out = std::visit([&](const auto& cells) { return put(out, cells, row); }, column.cells);
       *out++ = ',';
@@ -83,6 +72,20 @@ void format_block(const Table& table, RowRange range, fmt::memory_buffer& text) 
 
 }  // namespace
 
+std::string as_cell(std::string_view text) {
+  std::string cell = io::printable(text);
+  const std::size_t first = cell.find_first_not_of(' ');
+  if (first != cell.npos && cell.find_first_of("=+-@") == first && !io::parse_whole<double>(cell)) {
+    cell.insert(0, 1, '\'');
+  }
+  if (cell.find_first_of(",;\"") == cell.npos) return cell;
+  std::string quoted = "\"";
+  for (const char c : cell) quoted.append(c == '"' ? 2 : 1, c);
+  return quoted + '"';
+}
+
+std::string as_cell(double number) { return std::isnan(number) ? "" : fmt::to_string(number); }
+
 Table table_of(const Scores& scores, const Model& model) {
   Table::Labels culprits{scores.top_channel, model.channels.names};
   for (std::string& name : culprits.cells) name = as_cell(name);
@@ -92,7 +95,9 @@ Table table_of(const Scores& scores, const Model& model) {
                {"limit", Table::Constant{fmt::to_string(scores.limit)}},
                {"alarm", Table::Flags{scores.alarm}},
                {"top_channel", std::move(culprits)}}};
-  for (const auto& [name, values, limit] : scores.statistics) {
+  std::vector<Statistic> statistics = scores.statistics;
+  if (model.options.method == Method::pca) statistics.push_back(pca_likelihood(model, scores));
+  for (const auto& [name, values, limit] : statistics) {
     table.columns.push_back({name, Table::Numbers{values}});
     table.columns.push_back({name + "_limit", Table::Constant{fmt::to_string(limit)}});
   }
@@ -108,8 +113,8 @@ Table table_of(const Matrix& matrix, const std::vector<std::string>& names) {
 }
 
 void write_header(const Table& table, const Sink& sink) {
-  std::string line = table.first_row ? "row," : "";
-  if (table.times) line += "time,";
+  std::string line = table.numbered ? "row," : "";
+  if (table.timeline.times) line += "time,";
   for (const Table::Column& column : table.columns) line += as_cell(column.name) + ',';
   line.back() = '\n';
   sink(line);

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "eigenwatch/model.hpp"
-#include "io/recording.hpp"
+#include "eigenwatch/timeline.hpp"
 
 namespace eigenwatch::cli {
 
@@ -37,10 +37,15 @@ struct Table {
   Index rows = 0;
   std::vector<Column> columns = {};
 
-  /// The columns `row` and `time` come first where these are set.
-  std::optional<Index> first_row = {};
-  io::TimeReader times = {};
+  /// Gives the first columns: `row` if the table is numbered, and `time` if there are times.
+  Timeline timeline = {};
+  Index first_row = 0;  ///< On the timeline.
+  bool numbered = true;
 };
+
+/// Text that a spreadsheet would run as a formula gets an apostrophe before it.
+std::string as_cell(std::string_view text);
+std::string as_cell(double number);
 
 Table table_of(const Scores& scores, const Model& model);
 Table table_of(const Matrix& matrix, const std::vector<std::string>& names);

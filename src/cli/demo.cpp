@@ -4,6 +4,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/csv.hpp"
+#include "cli/fleet_summary.hpp"
 #include "cli/folders.hpp"
 #include "cli/model_folder.hpp"
 #include "cli/staging.hpp"
@@ -75,15 +76,16 @@ std::string verdicts(const std::vector<Bridge>& fleet, const Results<Scores>& sc
              detected, damaged, located, false_findings);
 }
 
-void write_csv(const Staging& staging, const std::filesystem::path& folder, const std::string& name,
-               Table table, Index first_hour) {
-  table.times = [first_hour](RowRange range) {
+void write_csv(const Staging& staging, const std::filesystem::path& path, Table table,
+               Index first_hour) {
+  table.numbered = false;
+  table.timeline.times = [first_hour](RowRange range) {
     std::vector<std::string> times(range.count);
     for (Index r = 0; r < range.count; ++r)
       times[r] = simulate::time_of(first_hour + range.first + r);
     return times;
   };
-  const auto file = staging.begin(file_for(folder, name, ".csv"));
+  const auto file = staging.begin(path);
   const Sink sink = [&](std::string_view text) { file->write(text); };
   write_header(table, sink);
   write_rows(table, sink);
@@ -109,27 +111,36 @@ void write_models(const Staging& staging, const std::filesystem::path& folder,
 }
 
 /// Returns how to repeat the run.
-std::string write_files(const Settings& settings, const std::vector<Bridge>& fleet,
-                        const Results<Model>& models, const Results<Scores>& scores) {
+std::string write_files(const Settings& settings, Console& console,
+                        const std::vector<Bridge>& fleet, const Results<Model>& models) {
   const std::filesystem::path& folder = settings.output;
-  for (const char* name : {"healthy", "recent", "models", "scores"}) make_folder(folder / name);
+  for (const char* name : {"healthy", "recent", "models"}) make_folder(folder / name);
   const Staging staging(folder);
   write_models(staging, folder / "models", models, settings.if_exists);
   const std::vector<std::string> gauges = simulate::gauge_names();
+  Settings next = settings;
+  next.inputs.resize(fleet.size());
   parallel_for(std::ssize(fleet), [&](Index b) {
     const Bridge& bridge = fleet[b];
-    write_csv(staging, folder / "healthy", bridge.name, table_of(bridge.healthy, gauges), 0);
-    write_csv(staging, folder / "recent", bridge.name, table_of(bridge.recent, gauges),
-              first_recent_hour);
-    Table table = table_of(scores[b].value(), models[b].value());
-    table.first_row = 0;
-    write_csv(staging, folder / "scores", bridge.name, std::move(table), first_recent_hour);
+    next.inputs[b] = file_for(folder / "recent", bridge.name, ".csv");
+    write_csv(staging, file_for(folder / "healthy", bridge.name, ".csv"),
+              table_of(bridge.healthy, gauges), 0);
+    write_csv(staging, next.inputs[b], table_of(bridge.recent, gauges), first_recent_hour);
   });
+
+  next.models = folder / "models";
+  FleetSummary unused;
+  next.output = folder / "scores";
+  write_scores(next, console, unused);
+  next.output = folder / "report.html";
+  write_report(next, console, unused);
   return fmt::format(
-      "\nThe data, models and scores are in {}. To repeat the run there:\n"
+      "\nOpen {} in a browser. The data, models and scores lie beside it.\n"
+      "To repeat the run there:\n"
       "  eigenwatch fit healthy --each -o models --overwrite\n"
-      "  eigenwatch score models recent --each -o scores\n",
-      io::printable(folder.native()));
+      "  eigenwatch score models recent --each -o scores\n"
+      "  eigenwatch report models recent --each -o report.html\n",
+      io::printable(next.output.native()));
 }
 
 }  // namespace
@@ -155,7 +166,7 @@ void demo(const Settings& settings, Console& console) {
       fleet.size(), gauges.size(), simulate::healthy_days, simulate::recent_days, scores[0].device,
       sustained_alarms, rows_per_day));
   console.print(verdicts(fleet, scores));
-  if (!settings.output.empty()) console.print(write_files(settings, fleet, models, scores));
+  if (!settings.output.empty()) console.print(write_files(settings, console, fleet, models));
 }
 
 }  // namespace eigenwatch::cli

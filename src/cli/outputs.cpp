@@ -4,6 +4,28 @@
 #include "io/refuse.hpp"
 
 namespace eigenwatch::cli {
+namespace {
+
+constexpr std::string_view events_stem = "events";
+
+}  // namespace
+
+ReadPaths::ReadPaths(const Settings& settings, const Inputs& inputs) {
+  const auto add = [&](const std::filesystem::path& path) {
+    if (const auto id = io::identify(path)) ids_.insert(*id);
+  };
+  add(settings.manifest);
+  std::ranges::for_each(inputs.of_other_shards, add);
+  for (const Input& input : inputs.streams) {
+    if (input.index_in_array == 0) add(input.path);
+    std::ranges::for_each(input.parts, add);
+  }
+}
+
+bool ReadPaths::contains(const std::filesystem::path& path) const {
+  const auto id = io::identify(path);
+  return id && ids_.contains(*id);
+}
 
 Outputs::Outputs(const Settings& settings, const Inputs& inputs) : folder_(settings.output) {
   if (!to_files() && settings.shard)
@@ -14,17 +36,7 @@ Outputs::Outputs(const Settings& settings, const Inputs& inputs) : folder_(setti
   }
   if (!to_files() || inputs.streams.empty()) return;
   make_folder(folder_);
-
-  const auto protect = [&](const std::filesystem::path& path) {
-    if (const auto id = io::identify(path)) inputs_.insert(*id);
-  };
-  protect(settings.manifest);
-  std::ranges::for_each(inputs.of_other_shards, protect);
-  for (const Input& input : inputs.streams) {
-    if (input.index_in_array == 0) protect(input.path);
-    std::for_each(input.parts.begin(), input.parts.end(), protect);
-  }
-  if (inputs_.contains(io::identify(folder_).value())) {
+  if (inputs_.emplace(settings, inputs).contains(folder_)) {
     throw UsageError(folder_.native() +
                      " is an input, so results in it would be read as its "
                      "parts next time; pass another folder to -o");
@@ -33,20 +45,44 @@ Outputs::Outputs(const Settings& settings, const Inputs& inputs) : folder_(setti
 }
 
 std::unique_ptr<io::StagedFile> Outputs::begin_file(std::string_view stream) const {
-  return staging_->begin(file_of(stream));
+  std::filesystem::path file = file_of(stream);
+  if (inputs_->contains(file)) {
+    throw Error(Status::write_error,
+                fmt::format("its results would replace the input {}; pass another folder to -o",
+                            file.native()));
+  }
+  return staging_->begin(std::move(file));
+}
+
+std::filesystem::path Outputs::events_file() const {
+  return file_for(folder_, events_stem, ".csv");
 }
 
 std::filesystem::path Outputs::file_of(std::string_view stream) const {
-  return file_for(folder_, stream, ".csv");
+  // In any case, since some file systems ignore it.
+  if (!io::equal_but_for_case(stream, events_stem)) return file_for(folder_, stream, ".csv");
+  return folder_ / fmt::format("%{:02X}{}.csv", int{stream[0]}, stream.substr(1));
 }
 
-void Outputs::check(std::string_view stream) const {
-  const auto id = to_files() ? io::identify(file_of(stream)) : std::nullopt;
-  if (id && inputs_.contains(*id)) {
-    throw Error(Status::write_error,
-                fmt::format("its results would replace the input {}; pass another folder to -o",
-                            file_of(stream).native()));
-  }
+TableWriter::TableWriter(const Outputs& outputs, Console& console, std::string_view stream,
+                         Timeline timeline)
+    : console_(console),
+      file_(outputs.to_files() ? outputs.begin_file(stream) : nullptr),
+      timeline_(std::move(timeline)) {}
+
+void TableWriter::write(Table table) {
+  table.timeline = timeline_;
+  table.first_row = rows_;
+  const Sink sink = [&](std::string_view text) {
+    file_ ? file_->write(text) : console_.print(text);
+  };
+  if (rows_ == 0) write_header(table, sink);
+  write_rows(table, sink);
+  rows_ += table.rows;
+}
+
+void TableWriter::finish() {
+  if (file_) file_->publish(IfExists::overwrite);
 }
 
 }  // namespace eigenwatch::cli

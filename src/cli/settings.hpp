@@ -50,6 +50,8 @@ struct Settings {
   EngineOptions engine;
   Index memory = 0;  ///< Bytes in all.
 
+  std::optional<std::string> labels;  ///< A column.
+  bool residuals = false;
   bool fail_on_alarm = false;
   bool timing = false;
   bool json = false;

@@ -9,7 +9,8 @@ set_tests_properties(cli PROPERTIES ENVIRONMENT EIGENWATCH_COMMAND=$<TARGET_FILE
 if(TARGET eigenwatch_cuda_emulated AND NOT EIGENWATCH_SANITIZE)
   add_executable(eigenwatch_emulated)
   target_link_libraries(eigenwatch_emulated PRIVATE
-    eigenwatch_command eigenwatch_core eigenwatch_io eigenwatch_cuda_emulated eigenwatch_emulator)
+    eigenwatch_command eigenwatch_core eigenwatch_io eigenwatch_report eigenwatch_cuda_emulated
+    eigenwatch_emulator)
   add_test(NAME cli.emulator COMMAND ${pytest} test_ica.py test_tennessee_eastman.py
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli.emulator PROPERTIES ENVIRONMENT

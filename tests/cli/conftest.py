@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+ON_A_DEVICE = ("fit", "score", "transform", "evaluate", "report")
+
 
 @pytest.fixture(scope="session")
 def command():
@@ -27,7 +29,7 @@ def run(command, tmp_path, monkeypatch):
         options.setdefault("stderr", subprocess.PIPE)
         arguments = [command, *line.split(), *map(str, words)]
         device = os.environ.get("EIGENWATCH_TEST_DEVICE")
-        if device and line.startswith(("fit", "score", "transform")) and "--device" not in line:
+        if device and line.startswith(ON_A_DEVICE) and "--device" not in line:
             arguments += ["--device", device]
         result = subprocess.run(arguments, encoding="utf-8", timeout=120, **options)
         assert result.returncode == status, result.stderr

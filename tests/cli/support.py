@@ -31,6 +31,11 @@ def columns(text):
     return dict(zip(header, map(list, zip(*rows, strict=True)), strict=True))
 
 
+def records(file):
+    """A CSV file as a list of lines, each a dictionary of cells."""
+    return list(csv.DictReader(io.StringIO(Path(file).read_text(encoding="utf-8"))))
+
+
 def numbers(cells):
     return np.array([float(cell or "nan") for cell in cells])
 

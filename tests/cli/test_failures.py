@@ -43,7 +43,7 @@ def test_bad_files_fail_alone(run):
     assert os.listdir("models") == ["good.safetensors"]
 
     run("score models words.csv good.npy -o scores", status=1)
-    assert os.listdir("scores") == ["good.csv"]
+    assert sorted(os.listdir("scores")) == ["events.csv", "good.csv"]
     run("score models words.csv good.npy -o scores --fail-on-alarm", status=3)
 
 
@@ -52,7 +52,7 @@ def test_a_damaged_model_fails_alone(run, fitted):
     result = run("show models --json", status=1)
     assert "cut.safetensors: the model is damaged" in result.stderr and '"pier"' in result.stdout
     run("score models cut=pier.csv pier.csv -o scores", status=1)
-    assert os.listdir("scores") == ["pier.csv"]
+    assert sorted(os.listdir("scores")) == ["events.csv", "pier.csv"]
 
 
 @pytest.mark.parametrize(
@@ -157,7 +157,7 @@ def test_names_from_the_data_stay_text(run):
     assert (model["name"], model["channels"]) == (stream, names)
 
     assert sorted(os.listdir()) == ["models", "odd.csv", "scores", "today.csv"]
-    [file] = Path("scores").iterdir()
+    [file] = Path("scores").glob("*out.csv")
     table = columns(file.read_text(encoding="utf-8"))
     assert table["top_channel"] == ["'=1+1", "'@sum", names[2], "\\x1b[31mred", names[4]]
     assert set(table["time"]) == {"'-1+1"}

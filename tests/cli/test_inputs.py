@@ -39,7 +39,7 @@ def test_a_three_dimensional_array_is_a_fleet(run, order):
     assert [model["name"] for model in models] == [f"turbine-{i}" for i in range(12)]
     assert_allclose([model["mean"] for model in models], fleet.mean(axis=1))
     run("score models turbine=fleet.npy -o scores")
-    assert len(list(Path("scores").iterdir())) == 12
+    assert len(list(Path("scores").glob("turbine-*.csv"))) == 12
 
 
 def test_a_folder_is_joined_in_natural_order(run):
@@ -136,4 +136,4 @@ def test_thousands_of_streams_need_few_descriptors_and_outlast_a_few_bad_ones(ru
     assert list(summary(result)) == good
     result = run("score models fleet --each -o scores --threads 4", preexec_fn=limit, status=1)
     assert list(summary(result)) == good
-    assert len(os.listdir("models")) == len(os.listdir("scores")) == len(good)
+    assert len(os.listdir("models")) == len(os.listdir("scores")) - 1 == len(good)

@@ -55,7 +55,8 @@ def test_score_and_transform_write_each_row(run):
 
     result = run("score models today.csv --rows 20: --fail-on-alarm", status=3)
     assert result.stdout.startswith(
-        "row,time,score,limit,alarm,top_channel,t2,t2_limit,spe,spe_limit,minor,minor_limit\n"
+        "row,time,score,limit,alarm,top_channel,t2,t2_limit,spe,spe_limit,minor,minor_limit,"
+        "nll,nll_limit\n"
     )
     assert 'only model, "pier"' in result.stderr and "1 of 40 rows have gaps" in result.stderr
     table = columns(result.stdout)
@@ -122,7 +123,7 @@ def test_the_demo_finds_all_the_damage_and_nothing_else(run, seed):
 
 
 def test_the_demo_can_be_repeated_from_its_files(run):
-    advice = run("demo -o tour").stdout.splitlines()[-2:]
+    advice = run("demo -o tour").stdout.splitlines()[-3:]
     scores = {file: file.read_bytes() for file in Path("tour/scores").iterdir()}
     run("demo -o tour")
     assert "--overwrite" in run("demo -o tour --seed 1", status=1).stderr
@@ -130,7 +131,7 @@ def test_the_demo_can_be_repeated_from_its_files(run):
         file.unlink()
     for line in advice:
         run(line.strip().removeprefix("eigenwatch"), cwd="tour")
-    assert len(scores) == 12
+    assert len(scores) == 13
     assert all(file.read_bytes() == text for file, text in scores.items())
 
 

@@ -1,0 +1,95 @@
+#include "cli/labels.hpp"
+
+#include "core/precision.hpp"
+#include "io/refuse.hpp"
+
+namespace eigenwatch::cli {
+namespace {
+
+class WithConstantChannel final : public RowSource {
+ public:
+  WithConstantChannel(Stream whole, Index channel, double value)
+      : whole_(std::move(whole)), channel_(channel), value_(value) {}
+
+  Index rows() const override { return whole_.rows(); }
+  Index channels() const override { return whole_.channels(); }
+  Precision precision() const override { return whole_.precision(); }
+
+  void read(RowRange range, void* destination) const override {
+    whole_.read(range, destination);
+    with_type(precision(), [&]<class T>(T) {
+      for (Index r = 0; r < range.count; ++r) {
+        static_cast<T*>(destination)[r * channels() + channel_] = static_cast<T>(value_);
+      }
+    });
+  }
+
+ private:
+  Stream whole_;
+  Index channel_;
+  double value_;
+};
+
+/// Where `channels` has the one channel of `labels`.
+std::optional<Index> place_of(const Stream& labels, const ChannelNames& channels) {
+  const ChannelNames column = labels.channel_names();
+  // Column numbers identify channels only between inputs of the same width.
+  if (column.from_header != channels.from_header ||
+      (!column.from_header && column.before_selection != channels.before_selection)) {
+    return std::nullopt;
+  }
+  const auto found = std::ranges::find_if(channels.names, [&](const std::string& name) {
+    return io::equal_but_for_case(name, column.names[0]);
+  });
+  if (found == channels.names.end()) return std::nullopt;
+  return found - channels.names.begin();
+}
+
+Stream read_labels(const Job& job, const Settings& settings) {
+  io::ReadOptions options = settings.reading;
+  options.columns = {*settings.labels};
+  options.exclude.clear();
+  options.memory = job.memory / 2;
+  try {
+    Stream labels = job.input->read(options).stream;
+    if (labels.channels() == 1) return labels;
+  } catch (const Error& error) {
+    std::string message = error.what();
+    const std::string_view option = "--columns asks";
+    if (const std::size_t at = message.find(option); at != message.npos) {
+      message.replace(at, option.size(), "--labels asks");
+    }
+    throw Error(error.status(), message);
+  }
+  throw Error(Status::bad_input, "--labels takes one column, not a range");
+}
+
+}  // namespace
+
+Stream read_with_labels(Job& job, const Model& model, const Settings& settings) {
+  Stream labels = read_labels(job, settings);
+  const std::optional<Index> learnt =
+      place_of(labels, unframed(model.channels, model.options.framing));
+  io::ReadOptions options = settings.reading;
+  if (!learnt) options.exclude.push_back(*settings.labels);
+  job.read_for(model, std::move(options));
+  if (!learnt) return labels;
+
+  const std::vector<ConstantChannel>& constants = model.pca.constant_channels;
+  const auto constant = std::ranges::find(constants, *learnt, &ConstantChannel::channel);
+  const Stream sensors = job.stream();
+  const std::optional<Index> place = place_of(labels, sensors.channel_names());
+  if (constant == constants.end() || !place || samples_per_row(model.options.framing) > 1) {
+    throw Error(Status::wrong_channels,
+                fmt::format("its model learnt from the labels as if they were a sensor; fit it "
+                            "again with --exclude {}",
+                            io::cited(*settings.labels)));
+  }
+  job.recording->stream =
+      Stream(std::make_shared<WithConstantChannel>(sensors, *place, constant->value))
+          .with_channels(sensors.channel_names())
+          .with_breaks({sensors.breaks().begin(), sensors.breaks().end()});
+  return labels;
+}
+
+}  // namespace eigenwatch::cli

@@ -1,0 +1,193 @@
+#include "cli/slicing.hpp"
+
+#include <cmath>
+
+#include "cli/labels.hpp"
+#include "io/refuse.hpp"
+
+namespace eigenwatch::cli {
+namespace {
+
+/// Larger slices are no faster, and delay the first line of output.
+constexpr Index most_slice_bytes = 64 << 20;
+
+Timeline timeline_of(const io::Recording& recording, Index step) {
+  Timeline timeline{recording.first_row, step};
+  if (!recording.times) return timeline;
+  timeline.times = [&recording, step](RowRange rows) {
+    const Index first = recording.first_row + rows.first * step;
+    if (step == 1) return recording.times({first, rows.count});
+    std::vector<Index> starts(rows.count);
+    for (Index r = 0; r < rows.count; ++r) starts[r] = first + r * step;
+    return Timeline{.times = recording.times}.times_of(starts);
+  };
+  return timeline;
+}
+
+Index count_unscored(const Slice& slice) {
+  const bool scored = slice.scores.score.size() > 0;
+  const Values& values = scored ? slice.scores.score : slice.columns.values;
+  const Index stride = scored ? 1 : slice.columns.columns;
+  Index count = 0;
+  for (Index i = 0; i < values.size(); i += stride) count += std::isnan(values[i]);
+  return count;
+}
+
+}  // namespace
+
+struct Slicing::SlicedJob : Job {
+  std::shared_ptr<const Model> model;
+  std::optional<Stream> labels;
+  std::unique_ptr<StreamWork> work;
+  Report outcome;
+  Index rows_done = 0;
+  Index unscored_rows = 0;
+
+  Index step() const { return samples_per_row(model->options.framing); }
+  Index rows() const { return stream().rows() / step(); }
+  Index rows_left() const { return failure ? 0 : rows() - rows_done; }
+};
+
+Slicing::Slicing(const Settings& settings, Console& console)
+    : settings_(settings),
+      console_(console),
+      engine_(settings.engine),
+      models_(settings.models, settings.model),
+      inputs_(list_inputs(settings, console)) {}
+
+void Slicing::run(const Needs& needs, const Begin& begin) {
+  needs_ = needs;
+  if (models_.names().size() == 1) {
+    only_model_ = std::make_shared<const Model>(models_.load(models_.names()[0]));
+    if (!settings_.model) {
+      console_.note(settings_.models.native(),
+                    "using its only model, " + io::cited(only_model_->name));
+    }
+  }
+  const auto input_bytes = [&](const Input& input) {
+    return input.bytes + (only_model_ ? 0 : models_.bytes_of(input.name));
+  };
+  run_in_lanes(settings_, console_, needs.verb, inputs_.streams, input_bytes,
+               [&](const Group& group) { return run_group(group, begin); });
+  console_.close_with(timing_.summary(engine_), settings_.timing);
+}
+
+Report Slicing::run_group(const Group& group, const Begin& begin) {
+  const auto jobs =
+      std::make_shared<std::vector<SlicedJob>>(make_jobs<SlicedJob>(group.inputs, group.memory));
+  timing_.reading([&] { attempt_each(*jobs, [&](SlicedJob& job) { open(job); }); });
+  const Index slice_bytes = std::min(group.memory, most_slice_bytes);
+  const auto bytes_left = [&](const SlicedJob& job) {
+    return job.failure ? 0 : job.rows_left() * bytes_per_row(job);
+  };
+  for (const auto batch : in_groups(std::span(*jobs), slice_bytes, bytes_left)) {
+    // Only a stream that is too long to share its batch takes more than one slice.
+    const SlicedJob& first = batch[0];
+    for (run_slices(batch, slice_bytes, begin); first.rows_left() > 0;
+         run_slices(batch, slice_bytes, begin)) {
+      console_.progress(fmt::format("{} {}: {}%", needs_.verb, first.input->name,
+                                    100 * first.rows_done / first.rows()));
+    }
+  }
+  for (SlicedJob& job : *jobs) {
+    job.work.reset();
+    job.recording.reset();
+    job.labels.reset();
+    job.model.reset();
+  }
+  return [this, jobs] {
+    for (const SlicedJob& job : *jobs) {
+      if (job.report(console_) && job.outcome) job.outcome();
+    }
+  };
+}
+
+void Slicing::open(SlicedJob& job) const {
+  job.model = only_model_ ? only_model_ : std::make_shared<Model>(models_.load(job.input->name));
+  if (settings_.labels) {
+    job.labels = read_with_labels(job, *job.model, settings_);
+  } else {
+    job.read_for(*job.model, settings_.reading);
+  }
+}
+
+Index Slicing::bytes_per_row(const SlicedJob& job) const {
+  const Model& model = *job.model;
+  Index values = needs_.scores ? std::ssize(model.statistic_limits) + 2 : 0;
+  if (needs_.columns == Needs::Columns::components) values += model.n_components();
+  if (needs_.columns == Needs::Columns::residuals) values += std::ssize(model.channels.names);
+  if (needs_.input_again && !job.stream().view()) values += job.step() * job.stream().channels();
+  if (job.labels) values += job.step();
+  return values * bytes_per_value(job.stream().precision());
+}
+
+void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Begin& begin) {
+  std::vector<Stream> loaded(batch.size(), Matrix{});
+  timing_.reading([&] {
+    attempt_each(batch, [&](SlicedJob& job) {
+      const Index rows = std::min(job.rows_left(), slice_bytes / bytes_per_row(job) + 1);
+      const Stream input = job.stream().slice({job.rows_done * job.step(), rows * job.step()});
+      loaded[&job - batch.data()] = needs_.input_again ? input.in_memory() : input;
+    });
+  });
+  std::vector<SlicedJob*> jobs;
+  ModelRefs models;
+  std::vector<Stream> inputs;
+  for (SlicedJob& job : batch) {
+    if (job.failure) continue;
+    jobs.push_back(&job);
+    models.emplace_back(*job.model);
+    inputs.push_back(loaded[&job - batch.data()]);
+  }
+
+  Results<Scores> scores;
+  Results<Matrix> columns;
+  if (needs_.scores) scores = engine_.score(models, inputs);
+  if (needs_.columns == Needs::Columns::components) columns = engine_.transform(models, inputs);
+  if (needs_.columns == Needs::Columns::residuals) {
+    columns = engine_.deviations(models, inputs, Deviation::residual);
+  }
+
+  timing_.writing([&] {
+    parallel_for(std::ssize(jobs), [&](Index i) {
+      SlicedJob& job = *jobs[i];
+      const auto value_of = [&](const auto& results) {
+        add_distinct(job.notes, results[i].notes);
+        return results[i].value();
+      };
+      job.attempt([&] {
+        Slice slice{{job.rows_done, inputs[i].rows() / job.step()}, inputs[i]};
+        if (!scores.empty()) slice.scores = value_of(scores);
+        if (!columns.empty()) slice.columns = value_of(columns);
+        hand_over(slice, job, begin);
+      });
+    });
+  });
+}
+
+void Slicing::hand_over(const Slice& slice, SlicedJob& job, const Begin& begin) {
+  const Array<std::uint8_t>& alarm = slice.scores.alarm;
+  if (settings_.fail_on_alarm && std::find(alarm.begin(), alarm.end(), 1) != alarm.end()) {
+    console_.raise_status(ExitStatus::alarm);
+  }
+  // A work may hold a file open, so it lives no longer than it must.
+  std::unique_ptr<StreamWork> work = std::move(job.work);
+  if (!work) {
+    work = begin({*job.input, *job.model, job.rows(), timeline_of(*job.recording, job.step()),
+                  job.labels, job.notes});
+  }
+  work->take(slice);
+  job.rows_done += slice.range.count;
+  job.unscored_rows += count_unscored(slice);
+  if (job.rows_left() > 0) {
+    job.work = std::move(work);
+    return;
+  }
+  if (job.unscored_rows > 0) {
+    job.notes.push_back(fmt::format("{} of {} rows have gaps, so their results are empty",
+                                    job.unscored_rows, job.rows_done));
+  }
+  job.outcome = work->finish();
+}
+
+}  // namespace eigenwatch::cli

@@ -1,0 +1,83 @@
+#include "eigenwatch/alarms.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace eigenwatch {
+namespace {
+
+constexpr double tolerated_extra_share = 0.2;
+constexpr double least_sustained_excess = 8;
+
+}  // namespace
+
+double AlarmSummary::share() const {
+  return static_cast<double>(alarms) /
+         static_cast<double>(std::max<Index>(rows - unscored_rows, 1));
+}
+
+void AlarmTally::Votes::add(Index channel) {
+  if (channel < 0) return;
+  if (counts_[channel]++ == 0) named_.push_back(channel);
+  if (!leader_ || counts_[channel] > counts_[*leader_]) leader_ = channel;
+}
+
+void AlarmTally::Votes::clear() {
+  for (const Index channel : named_) counts_[channel] = 0;
+  named_.clear();
+  leader_.reset();
+}
+
+AlarmTally::AlarmTally(const Model& model)
+    : tolerated_share_(model.options.false_alarm_rate + tolerated_extra_share),
+      all_votes_(std::ssize(model.channels.names)),
+      stretch_votes_(all_votes_) {}
+
+void AlarmTally::add(const Scores& scores) {
+  for (Index r = 0; r < scores.alarm.size(); ++r) {
+    summary_.unscored_rows += std::isnan(scores.score[r]);
+    if (scores.alarm[r]) add_alarm(summary_.rows + r, scores.top_channel[r]);
+  }
+  summary_.rows += scores.alarm.size();
+}
+
+void AlarmTally::add_alarm(Index row, Index channel) {
+  event_rows_ = last_alarm_ == row - 1 ? event_rows_ + 1 : 1;
+  last_alarm_ = row;
+  ++summary_.alarms;
+  summary_.events += event_rows_ == 1;
+  summary_.longest_event = std::max(summary_.longest_event, event_rows_);
+  all_votes_.add(channel);
+
+  // Kadane's search for the stretch with the largest sum. Rows without a score count as quiet.
+  const auto excess_before = [&](Index end) {
+    return static_cast<double>(stretch_alarms_) -
+           tolerated_share_ * static_cast<double>(end - stretch_start_);
+  };
+  if (excess_before(row) <= 0) {
+    stretch_start_ = row;
+    stretch_alarms_ = 0;
+    stretch_votes_.clear();
+  }
+  ++stretch_alarms_;
+  stretch_votes_.add(channel);
+  const double excess = excess_before(row + 1);
+  if (excess < least_sustained_excess || excess <= best_excess_) return;
+  best_excess_ = excess;
+  summary_.sustained = {stretch_start_, row + 1 - stretch_start_};
+  summary_.top_channel = stretch_votes_.leader();
+}
+
+AlarmSummary AlarmTally::summary() const {
+  AlarmSummary summary = summary_;
+  if (!summary.sustained) summary.top_channel = all_votes_.leader();
+  return summary;
+}
+
+AlarmSummary summarise(const Model& model, const Scores& scores) {
+  AlarmTally tally(model);
+  tally.add(scores);
+  return tally.summary();
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,36 @@
+// The few events that the page lists, and what all of them blame.
+#pragma once
+
+#include "eigenwatch/events.hpp"
+
+namespace eigenwatch::report {
+
+class NotableEvents {
+ public:
+  /// Keeps the `count` longest, and a quarter as many each of the highest and of the latest.
+  NotableEvents(const Model& model, Index count);
+
+  void add(Event event);
+  /// The longest first.
+  const std::vector<Event>& kept();
+  /// Over the rows of every event, the largest first. Each size is as size_on gives it.
+  std::vector<Cause> causes() const;
+  /// From the longest event that blames this channel first; NaN if none does.
+  double size_on(Index channel) const { return channels_[channel].size; }
+
+ private:
+  struct Blame {
+    double rows = 0;  ///< Its shares of the events' rows.
+    Index longest_led = 0;
+    double size;
+  };
+
+  void prune();
+
+  Index count_;
+  std::vector<Event> events_;
+  std::vector<Blame> channels_;
+  double rows_ = 0;
+};
+
+}  // namespace eigenwatch::report

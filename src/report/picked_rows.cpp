@@ -1,0 +1,73 @@
+#include "report/picked_rows.hpp"
+
+#include <stdexcept>
+
+namespace eigenwatch::report {
+namespace {
+
+constexpr Index values_per_batch = 1 << 18;
+/// Each call prepares the model anew, which a wide one repays only over many rows.
+constexpr Index least_rows_per_batch = 256;
+
+}  // namespace
+
+void ChannelMeans::add(std::span<const double> row, double weight) {
+  sums_.resize(row.size());
+  for (std::size_t c = 0; c < row.size(); ++c) {
+    if (std::isnan(row[c])) continue;
+    sums_[c].value += weight * row[c];
+    sums_[c].weight += weight;
+  }
+}
+
+PickedRows::PickedRows(const Engine& engine, const Model& model, Deviation kind, const Stream& rows,
+                       Index scored, std::span<const Index> picks)
+    : engine_(engine),
+      model_(model),
+      kind_(kind),
+      rows_(rows),
+      step_(samples_per_row(model.options.framing)),
+      lead_in_(rows.rows() / step_ - scored),
+      waiting_(picks) {
+  if (lead_in_ < 0) throw std::invalid_argument("there are more scores than rows");
+}
+
+std::span<const double> PickedRows::next() {
+  if (taken_ == places_.size()) compute_batch();
+  const Index place = places_[taken_++];
+  row_.resize(batch_.columns);
+  for (Index c = 0; c < batch_.columns; ++c) row_[c] = batch_(place, c);
+  return row_;
+}
+
+void PickedRows::compute_batch() {
+  const Index most_rows =
+      std::max(values_per_batch / std::ssize(model_.channels.names), least_rows_per_batch);
+  const Index lags = 0;
+  // Rows on a device cannot be joined, so there a batch is one run, with the rows between its
+  // picks.
+  const bool one_run = rows_.memory() == Memory::device;
+
+  std::vector<RowRange> runs;
+  Index held = 0;
+  places_.clear();
+  taken_ = 0;
+  for (; !waiting_.empty() && held < most_rows; waiting_ = waiting_.subspan(1)) {
+    const Index row = lead_in_ + waiting_.front();
+    const Index first = std::max<Index>(row - lags, 0);
+    if (runs.empty() || (first > runs.back().end() && !one_run)) runs.push_back({first, 0});
+    const Index more = row + 1 - runs.back().end();
+    if (one_run && held > 0 && more > most_rows) break;
+    runs.back().count += more;
+    held += more;
+    places_.push_back(held - 1);
+  }
+
+  std::vector<Stream> parts;
+  parts.reserve(runs.size());
+  for (const RowRange run : runs)
+    parts.push_back(rows_.slice({run.first * step_, run.count * step_}));
+  batch_ = engine_.deviations(model_, Stream::join(std::move(parts)), kind_)[0].value();
+}
+
+}  // namespace eigenwatch::report

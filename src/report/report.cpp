@@ -1,0 +1,226 @@
+#include "eigenwatch/report.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "page_text.hpp"
+#include "report/notable_events.hpp"
+#include "report/profiles.hpp"
+#include "report/samples.hpp"
+#include "report/trace.hpp"
+
+namespace eigenwatch {
+namespace {
+
+using report::Json;
+
+/// What the page calls a row. Hundreds of channels are taken for the bins of a machine cycle.
+std::string row_unit(const Model& model) {
+  constexpr Index least_bins = 256;
+  if (model.options.framing.window) return "window";
+  return model.options.framing.cycle || std::ssize(model.channels.names) >= least_bins ? "cycle"
+                                                                                       : "row";
+}
+
+/// The browser passes over these elements; the page's script parses one only when it needs it.
+std::string data_element(std::string_view kind, const Json& data) {
+  return std::string(R"(<script type="application/json" class=")").append(kind).append("\">") +
+         data.text() + "</script>\n";
+}
+
+}  // namespace
+
+class StreamReport::Record {
+ public:
+  /// How much each stream keeps, so that the page of a large fleet stays small.
+  struct Detail {
+    explicit Detail(Index streams)
+        : points(std::clamp<Index>(200'000 / std::max<Index>(streams, 1), 200, 20'000)) {}
+
+    Index points;
+    Index events = std::clamp<Index>(points / 25, 8, 100);
+    Index sampled_rows = std::min<Index>(points / 2, 2'500);
+    Index followed_channels = points >= 1'000 ? 6 : 2;
+    Index outline_parts = 45;
+  };
+
+  Record(const Engine& engine, const Model& model, Index rows, Detail detail)
+      : engine_(engine),
+        model_(model),
+        rows_(rows),
+        detail_(detail),
+        limit_(model.limit),
+        tally_(model),
+        finder_(engine, model),
+        events_(model, detail.events),
+        trace_(model, rows, detail.points),
+        sizes_(model, rows, detail.sampled_rows) {}
+
+  void add(const Stream& rows, const Scores& scores) {
+    const Index first_row = summary().rows;
+    if (scores.score.size() > rows_ - first_row) {
+      throw std::invalid_argument("a report was given more rows than it was made for");
+    }
+    limit_ = scores.limit;
+    tally_.add(scores);
+    trace_.add(scores, first_row);
+    for (Event& event : finder_.add(rows, scores)) events_.add(std::move(event));
+    residuals_.add(engine_, model_, rows, scores);
+    sizes_.add(engine_, model_, rows, scores, first_row);
+  }
+
+  AlarmSummary summary() const { return tally_.summary(); }
+
+  std::string section(const std::string& name, const Timeline& timeline,
+                      std::span<const std::string> notes) {
+    if (summary().rows < rows_) throw std::invalid_argument("a report lacks some of its rows");
+    if (auto last = finder_.finish()) events_.add(*std::move(last));
+    const report::Profiles profiles(model_, detail_.points);
+    const Json detail = Json::object({{"firstRow", timeline.first_row},
+                                      {"step", timeline.step},
+                                      {"unit", row_unit(model_)},
+                                      {"limit", Json(limit_, 6)},
+                                      {"origin", Json(model_.score_origin, 6)},
+                                      {"model", profiles.describe_model()},
+                                      {"trace", trace_.to_json(timeline)},
+                                      {"events", events(timeline)},
+                                      {"causes", causes(events_.causes())},
+                                      {"sizes", size_histories()},
+                                      {"quietResidual", profiles.of(residuals_.of(false))},
+                                      {"alarmResidual", profiles.of(residuals_.of(true))},
+                                      {"notes", Json::array(notes)}});
+    return data_element("overview", overview(name, timeline)) + data_element("detail", detail);
+  }
+
+ private:
+  const std::string& channel_name(Index channel) const { return model_.channels.names[channel]; }
+
+  /// For each row, its number in the stream and its time.
+  static std::vector<Json> moments(const std::vector<Index>& rows, const Timeline& timeline) {
+    const std::vector<std::string> times = timeline.times_of(rows);
+    std::vector<Json> moments;
+    for (std::size_t i = 0; i < rows.size(); ++i) {
+      moments.push_back(Json::object(
+          {{"at", rows[i]}, {"row", timeline.number_of(rows[i])}, {"time", times[i]}}));
+    }
+    return moments;
+  }
+
+  /// A faint fault alarms only where the noise adds to it, so its events overstate it. The quiet
+  /// rows of a sustained stretch set that right.
+  double fault_size(Index channel) const {
+    const std::optional<RowRange> sustained = summary().sustained;
+    return sizes_.median(sustained.value_or(RowRange{}), channel)
+        .value_or(events_.size_on(channel));
+  }
+
+  Json overview(const std::string& name, const Timeline& timeline) const {
+    const AlarmSummary alarms = summary();
+    const auto& channel = alarms.top_channel;
+    const auto ends_of = [&](RowRange rows) {
+      return rows.count > 0 ? Json::array(moments({rows.first, rows.end() - 1}, timeline)) : Json();
+    };
+    return Json::object({{"name", name},
+                         {"rows", alarms.rows},
+                         {"span", ends_of({0, alarms.rows})},
+                         {"unscored", alarms.unscored_rows},
+                         {"alarms", alarms.alarms},
+                         {"share", alarms.share()},
+                         {"expected", model_.options.false_alarm_rate},
+                         {"eventCount", alarms.events},
+                         {"longest", alarms.longest_event},
+                         {"peak", trace_.peak()},
+                         {"sustained", ends_of(alarms.sustained.value_or(RowRange{}))},
+                         {"channel", channel ? channel_name(*channel) : Json()},
+                         {"size", channel ? fault_size(*channel) : Json()},
+                         {"outline", trace_.outline(detail_.outline_parts)}});
+  }
+
+  Json causes(std::span<const Cause> causes) const {
+    return Json::array(causes, [&](const Cause& cause) {
+      return Json::array(
+          std::array<Json, 3>{channel_name(cause.channel), Json(cause.share, 3), cause.size});
+    });
+  }
+
+  Json events(const Timeline& timeline) {
+    const std::vector<Event>& events = events_.kept();
+    std::vector<Index> rows;
+    for (const Event& event : events) {
+      rows.insert(rows.end(), {event.rows.first, event.rows.end() - 1, event.peak_row});
+    }
+    const std::vector<Json> when = moments(rows, timeline);
+    return Json::array(report::indices(std::ssize(events)), [&](Index e) {
+      const Event& event = events[e];
+      return Json::object({{"start", when[3 * e]},
+                           {"end", when[3 * e + 1]},
+                           {"peakAt", when[3 * e + 2]},
+                           {"peak", times_limit(model_, event.peak_score, event.limit)},
+                           {"responsible", std::ssize(event.responsible())},
+                           {"causes", causes(event.causes)}});
+    });
+  }
+
+  /// Of the top channel, then of those that the longest events blame.
+  Json size_histories() {
+    std::vector<Index> channels;
+    const auto follow = [&](Index channel) {
+      if (std::ssize(channels) < detail_.followed_channels &&
+          std::ranges::find(channels, channel) == channels.end()) {
+        channels.push_back(channel);
+      }
+    };
+    if (const auto top = summary().top_channel) follow(*top);
+    for (const Event& event : events_.kept()) {
+      if (!event.causes.empty()) follow(event.causes[0].channel);
+    }
+    for (const Cause& cause : events_.causes()) follow(cause.channel);
+
+    const auto history = [&](Index channel) {
+      const auto size = [&](Index place) { return Json(sizes_.size(place, channel), 3); };
+      return Json::object(
+          {{"name", channel_name(channel)},
+           {"values", Json::array(report::indices(std::ssize(sizes_.rows())), size)}});
+    };
+    return Json::object(
+        {{"at", Json::array(sizes_.rows())}, {"channels", Json::array(channels, history)}});
+  }
+
+  const Engine& engine_;
+  const Model& model_;
+  Index rows_;
+  Detail detail_;
+  double limit_;
+  AlarmTally tally_;
+  EventFinder finder_;
+  report::NotableEvents events_;
+  report::Trace trace_;
+  report::MeanResiduals residuals_;
+  report::SizeHistory sizes_;
+};
+
+StreamReport::StreamReport(const Engine& engine, const Model& model, Index rows, Index streams) {
+  if (rows < 0) throw std::invalid_argument("a stream cannot have a negative size");
+  record_ = std::make_unique<Record>(engine, model, rows, Record::Detail(streams));
+}
+
+StreamReport::~StreamReport() = default;
+StreamReport::StreamReport(StreamReport&&) noexcept = default;
+StreamReport& StreamReport::operator=(StreamReport&&) noexcept = default;
+
+void StreamReport::add(const Stream& rows, const Scores& scores) { record_->add(rows, scores); }
+
+AlarmSummary StreamReport::summary() const { return record_->summary(); }
+
+std::string StreamReport::section(const std::string& name, const Timeline& timeline,
+                                  std::span<const std::string> notes) {
+  return record_->section(name, timeline, notes);
+}
+
+std::string report_opening() { return report::page_before_data; }
+
+std::string report_closing(std::span<const std::string> failures) {
+  return data_element("failures", Json::array(failures)) + report::page_after_data;
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,65 @@
+#include "report/samples.hpp"
+
+#include <cmath>
+
+#include "core/sample.hpp"
+
+namespace eigenwatch::report {
+
+void MeanResiduals::add(const Engine& engine, const Model& model, const Stream& rows,
+                        const Scores& scores) {
+  std::vector<Index> picks;
+  std::vector<double> weights;
+  for (Index r = 0; r < scores.alarm.size(); ++r) {
+    const Index weight =
+        std::isnan(scores.score[r]) ? 0 : sample_weight(kinds_[scores.alarm[r]].rows++);
+    if (weight == 0) continue;
+    picks.push_back(r);
+    weights.push_back(static_cast<double>(weight));
+  }
+  PickedRows residuals(engine, model, Deviation::residual, rows, scores.alarm.size(), picks);
+  for (std::size_t p = 0; p < picks.size(); ++p) {
+    const std::span<const double> row = residuals.next();
+    if (!overflowed(row)) kinds_[scores.alarm[picks[p]]].means.add(row, weights[p]);
+  }
+}
+
+std::vector<double> MeanResiduals::of(bool alarm) const {
+  const ChannelMeans& means = kinds_[alarm ? 1 : 0].means;
+  std::vector<double> values(means.channels());
+  for (Index c = 0; c < means.channels(); ++c) values[c] = means[c];
+  return values;
+}
+
+SizeHistory::SizeHistory(const Model& model, Index rows, Index most_rows)
+    : channels_(std::ssize(model.channels.names)) {
+  constexpr Index most_values = 1 << 20;
+  rows_ = sample_rows(rows, std::min({rows, most_rows, most_values / channels_ + 1}));
+}
+
+void SizeHistory::add(const Engine& engine, const Model& model, const Stream& rows,
+                      const Scores& scores, Index first_row) {
+  const RowRange places = places_in(rows_, {first_row, scores.alarm.size()});
+  std::vector<Index> picks(places.count);
+  for (Index p = 0; p < places.count; ++p) picks[p] = rows_[places.first + p] - first_row;
+  PickedRows sizes(engine, model, Deviation::fault_size, rows, scores.alarm.size(), picks);
+  for (Index p = 0; p < places.count; ++p) {
+    const std::span<const double> row = sizes.next();
+    sizes_.insert(sizes_.end(), row.begin(), row.end());
+  }
+}
+
+std::optional<double> SizeHistory::median(RowRange rows, Index channel) const {
+  constexpr Index least_rows = 16;
+  const RowRange places = places_in(rows_, rows);
+  std::vector<double> sizes;
+  for (Index place = places.first; place < places.end(); ++place) {
+    if (std::isfinite(size(place, channel))) sizes.push_back(size(place, channel));
+  }
+  if (std::ssize(sizes) < least_rows) return std::nullopt;
+  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
+  std::ranges::nth_element(sizes, middle);
+  return *middle;
+}
+
+}  // namespace eigenwatch::report
