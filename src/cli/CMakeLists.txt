@@ -13,9 +13,12 @@ target_link_libraries(eigenwatch_arguments PRIVATE
 # As objects, so that tests can link the same command to an emulator.
 add_library(eigenwatch_command OBJECT
   ../simulate/bridges.cpp
+  ../simulate/engines.cpp
   console.cpp
   csv.cpp
-  demo.cpp
+  demo/demo.cpp
+  demo/files.cpp
+  demo/scenario.cpp
   devices.cpp
   evaluate.cpp
   event_file.cpp

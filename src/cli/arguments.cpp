@@ -84,6 +84,7 @@ void add_commands(CLI::App& app, Invocation& invocation) {
 
   CLI::App& demo_app = command("demo", demo, "Find damage in a simulated fleet of bridges");
   add_output(demo_app, "Also write the data, models, scores and a report here", settings.output);
+  demo_app.add_flag("--engines", settings.engines, "Simulate engine cycles instead");
   add_overwrite(demo_app, settings);
   add_seed(demo_app, "Picks the fleet", settings);
   add_running(demo_app, settings);

@@ -56,6 +56,7 @@ struct Settings {
   bool timing = false;
   bool json = false;
   bool check = false;
+  bool engines = false;  ///< For the demo, instead of bridges.
 };
 
 }  // namespace eigenwatch::cli

@@ -14,12 +14,13 @@ namespace {
 
 using report::Json;
 
-/// What the page calls a row. Hundreds of channels are taken for the bins of a machine cycle.
+/// What the page calls a row. Wide rows are taken for the bins of a machine cycle.
 std::string row_unit(const Model& model) {
-  constexpr Index least_bins = 256;
+  constexpr Index least_bins = 100;
   if (model.options.framing.window) return "window";
-  return model.options.framing.cycle || std::ssize(model.channels.names) >= least_bins ? "cycle"
-                                                                                       : "row";
+  const Index channels = std::ssize(model.channels.names);
+  const bool binned = model.is_wide() && channels >= least_bins;
+  return model.options.framing.cycle || binned ? "cycle" : "row";
 }
 
 /// The browser passes over these elements; the page's script parses one only when it needs it.

@@ -75,6 +75,19 @@ def test_score_and_transform_write_each_row(run):
     assert_allclose(numbers(table["component_2"]), components[:, 1])
 
 
+def test_residuals_are_in_units_of_each_channels_noise(run):
+    healthy, today = readings(), readings(60, seed=1)
+    save_csv("pier.csv", healthy, NAMES)
+    np.save("today.npy", today)
+    run("fit pier.csv -o models --components 2")
+    table = columns(run("score models today.npy --residuals").stdout)
+    minor = eigen(healthy)[1][:, 2:]
+    residuals = [project(healthy, values)[:, 2:] @ minor.T for values in (today, healthy)]
+    written = np.array([numbers(table.pop(f"residual_{name}")) for name in NAMES]).T
+    assert_allclose(written, residuals[0] / residuals[1].std(axis=0, ddof=1))
+    assert table == columns(run("score models today.npy").stdout)
+
+
 def test_float32_is_printed_in_its_own_precision(run):
     np.save("pier.npy", readings().astype(np.float32))
     run("fit pier.npy -o models")
@@ -120,6 +133,11 @@ def test_a_model_file_is_in_the_safetensors_layout(run):
 def test_the_demo_finds_all_the_damage_and_nothing_else(run, seed):
     verdict = run("demo --seed", seed).stdout.splitlines()[-1]
     assert verdict == "Found 4 of 4 damaged bridges, 4 at the right sensor. False findings: 0."
+
+
+def test_the_demo_finds_the_scuffing_engines(run):
+    verdict = run("demo --engines").stdout.splitlines()[-1]
+    assert verdict == "Found 2 of 2 damaged engines, 2 at the right angle. False findings: 0."
 
 
 def test_the_demo_can_be_repeated_from_its_files(run):

@@ -14,17 +14,19 @@ function eventColumns(unit) {
   ];
 }
 
-function causeBars(causes) {
-  const header = ["Channel", "", "Share", "Fault size"].map((title, i) =>
+/** Only the causes of one event are `sized`: faults of either sign would cancel over several. */
+function causeBars(causes, sized) {
+  const header = ["Channel", "", "Share", sized && "Fault size"].map((title, i) =>
     html("b", { class: i > 1 ? "muted number" : "muted" }, title),
   );
   const row = ([name, share, size]) => {
     const part = share / causes[0][1];
+    const responsible = part >= 0.5;
     return [
       html("span", {}, name),
-      html("div", { class: part >= 0.5 ? "bar responsible" : "bar", style: `width: ${100 * part}%` }),
+      html("div", { class: responsible ? "bar responsible" : "bar", style: `width: ${100 * part}%` }),
       html("span", { class: "number" }, percent(share)),
-      html("span", { class: "number" }, part >= 0.5 && faultSize(size)),
+      html("span", { class: "number" }, sized && responsible && faultSize(size)),
     ];
   };
   return html("div", { class: "causes" }, header, causes.flatMap(row));
@@ -39,7 +41,7 @@ function eventCards(stream, onChoose) {
     contributions.replaceChildren(
       heading("Contributions", event && back),
       caption(event ? `To the event that peaks at ${when(event.peakAt)}.` : "To all alarms, until an event is chosen."),
-      causeBars((event ?? stream).causes),
+      causeBars((event ?? stream).causes, Boolean(event)),
     );
   };
   const table = new SortableTable(eventColumns(stream.unit), stream.events, {

@@ -48,7 +48,8 @@ class StreamHistory {
   }
 
   scorePart() {
-    const { sustained, unscored, outOfRange, rows, limit, unit } = this.stream;
+    const { sustained, unscored, outOfRange, rows, limit, origin, unit } = this.stream;
+    const from = origin ? `, counted from the score of a perfect fit, ${rounded(origin, 4)}` : "";
     const thinned = `Where ${unit}s share a point, the line is their mean and the band reaches their extremes. `;
     return [
       heading(
@@ -60,7 +61,7 @@ class StreamHistory {
         unscored > 0 && key("absent", "No score"),
       ),
       caption(
-        `In multiples of the limit, ${rounded(limit, 4)}. ${rows > 500 ? thinned : ""}Drag to zoom.`,
+        `In multiples of the limit, ${rounded(limit, 4)}${from}. ${rows > 500 ? thinned : ""}Drag to zoom.`,
       ),
       this.scoreSlot,
     ];
@@ -210,7 +211,7 @@ class StreamHistory {
   }
 
   alarmChart(width) {
-    const points = this.joined(width / 5);
+    const points = this.joined(this.inView().length < width / 2 ? width : width / 5);
     const scale = { share: (share) => share };
     const frame = this.frame({ width, height: 54, top: 2, scale, label: "Share in alarm over time" });
     const bars = (count, base = 0) =>

@@ -48,8 +48,8 @@ function labelExtreme(frame, names, values) {
 
 function residualCard({ model, quietResidual, alarmResidual, unit }) {
   const series = [
-    { label: `Quiet ${unit}s`, kind: "quiet", values: quietResidual },
-    { label: `Alarmed ${unit}s`, kind: "alarm", values: alarmResidual },
+    { label: "Not in alarm", kind: "quiet", values: quietResidual },
+    { label: "In alarm", kind: "alarm", values: alarmResidual },
   ].filter(({ values }) => values);
   if (series.length === 0) return null;
   const title = unit === "cycle" ? "Mean residual along the cycle" : "Mean residual by channel";

@@ -53,7 +53,7 @@ function finding(stream) {
 
 function facts({ rows, unscored, alarms, share, expected, span, model, unit }) {
   const parts = [
-    span && `${when(span[0])} to ${when(span[1])}`,
+    span?.[0].time && `${when(span[0])} to ${when(span[1])}`,
     `${whole(alarms)} of ${counted(rows - unscored, unit)} in alarm (${percent(share)}; ${rounded(100 * expected)}% if healthy)`,
     `${model.method} model \u201c${model.name}\u201d, from ${counted(model.rows, unit)} of ${counted(model.channels, "channel")}`,
   ];
