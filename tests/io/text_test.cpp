@@ -75,6 +75,13 @@ TEST_F(Text, SavedInManyWaysGivesTheSameRows) {
       {"at a b\n2024-03-01 06:00 1.5 -2\n2024-03-01 07:00 3 4.25\n",
        {"a", "b"},
        "2024-03-01 06:00"},
+      {"TOA5,pier\nTIMESTAMP,a,b\nTS,V,V\n,Avg,Avg\n2024-03-01,1.5,-2\n"
+       "TOA5,pier\nTIMESTAMP,a,b\nTS,V,V\n,Avg,Avg\n2024-03-02,3,4.25\n",
+       {"a", "b"},
+       "2024-03-01"},
+      {"LabVIEW Measurement\t\n***End_of_Header***\t\n\t\n"
+       "Samples\t1\t1\t\nX0\t0\t0\t\n***End_of_Header***\nX_Value\ta\tb\tComment\n\t1,5\t-2\n\t\n"
+       "Samples\t1\t1\t\nX0\t7\t7\t\n***End_of_Header***\nX_Value\ta\tb\tComment\n\t3\t4,25\n"},
       {"TOA5,pier,CR1000,15913,os\nTIMESTAMP,RECORD,a,b\nTS,RN,V,V\n,,Avg,Avg\n"
        "\"2024-03-01 06:00:00\",8,1.5,-2\n\"2024-03-01 06:01:00\",9,3,4.25\n",
        {"a", "b"},

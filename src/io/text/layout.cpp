@@ -20,6 +20,7 @@ class LayoutFinder {
  public:
   LayoutFinder(const std::filesystem::path& file, const Sample& sample, const CellReader& reader)
       : file_(file), sample_(sample), reader_(reader) {
+    layout_.labview = sample.is_labview();
     study_rows();
   }
 
@@ -33,7 +34,7 @@ class LayoutFinder {
     }
     layout_.offset = sample_.offset_of(line(layout_.first_line));
     layout_.width = width();
-    note_skipped_lines(after);
+    skip_lines_above(after);
     return std::move(layout_);
   }
 
@@ -160,7 +161,7 @@ class LayoutFinder {
     std::transform(names.begin(), names.end(), layout_.names.begin(), unquote);
     if (names.empty()) return false;
     header_line_ = number;
-    layout_.header = line(number).text;
+    layout_.heading = {std::string(line(number).text)};
     return true;
   }
 
@@ -233,12 +234,16 @@ class LayoutFinder {
            number, counted(cells_at(number).size(), "cell"), width());
   }
 
-  void note_skipped_lines(Index after) {
+  void skip_lines_above(Index after) {
     std::vector<Index> skipped;
     for (Index number = after + 1; number < layout_.first_line; ++number) {
       if (number != header_line_ && kind_at(number) == LineKind::content) skipped.push_back(number);
     }
     if (skipped.empty()) return;
+    constexpr std::size_t longest_heading = 8;
+    for (const Index number : std::span(skipped).last(std::min(skipped.size(), longest_heading))) {
+      layout_.heading.emplace_back(line(number).text);
+    }
     layout_.notes.push_back(fmt::format(
         "the rows start on line {}, with {}; skipped {} above them, ending with {}",
         layout_.first_line,

@@ -15,11 +15,14 @@ struct Layout {
   Index offset = 0;                ///< The first row's, in bytes.
   Index width = 0;                 ///< The cells in a usual row.
   std::vector<std::string> names;  ///< At least `width`, or none without a header.
-  std::string header;              ///< Its line as written: loggers repeat it when they restart.
+  /// The header and the lines around it, as written: loggers repeat them when they restart.
+  std::vector<std::string> heading;
+  bool labview = false;  ///< Each of its segments has settings of its own.
   std::vector<std::string> notes;
 
   bool is_row(std::string_view line) const {
-    return kind_of_line(line) == LineKind::content && line != header;
+    return kind_of_line(line) == LineKind::content && !(labview && is_labview_setting(line)) &&
+           std::find(heading.begin(), heading.end(), line) == heading.end();
   }
 };
 

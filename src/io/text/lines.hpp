@@ -46,6 +46,11 @@ class LineCursor {
   std::size_t next_cr_;
 };
 
+/// In a LabVIEW measurement file, every segment may have settings above its names and rows.
+inline bool is_labview_setting(std::string_view line) {
+  return !line.empty() && (is_letter(line[0]) || line[0] == '*') && !line.starts_with("X_Value");
+}
+
 enum class LineKind { content, comment, blank, separators };
 
 inline LineKind kind_of_line(std::string_view line) {

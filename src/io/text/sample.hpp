@@ -17,7 +17,10 @@ class Sample {
   Sample(const Sample&) = delete;
   Sample& operator=(const Sample&) = delete;
 
-  /// Line n is at n - 1.
+  bool is_labview() const {
+    return without_byte_order_mark(text_).starts_with("LabVIEW Measurement");
+  }
+  /// Line n is at n - 1. LabVIEW's settings show as empty lines.
   std::span<const Line> lines() const { return lines_; }
   /// The last few lines with content, last first: the ones most likely to be rows.
   std::span<const Line> tail() const { return tail_; }
