@@ -248,3 +248,16 @@ def test_binary_samples_match_scipy_and_h5py(run, samples):
     assert "holds no array" in run("fit -o models", samples / "testfile12.mat", status=1).stderr
     vibration = scipy.io.loadmat(samples / "105_0.mat")["X105_DE_time"]
     assert_same_numbers(run, samples / "105_0.mat", vibration, "--variable DE_time")
+
+
+def test_bearing_damage_shows_in_raw_vibration(run, samples):
+    healthy, faulty, half = samples / "97_Normal_0.mat", samples / "105_0.mat", 243938 // 2
+    run(f"fit --variable DE_time --window 512 --rows :{half} -o models", healthy)
+
+    def alarms(file, options=""):
+        return numbers(
+            columns(run(f"score models --variable DE_time {options}", file).stdout)["alarm"]
+        )
+
+    assert alarms(faulty).tolist() == [1] * (121265 // 512)
+    assert alarms(healthy, f"--rows {half}:").mean() <= 0.03

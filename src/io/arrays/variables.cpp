@@ -76,19 +76,35 @@ class VariableSource final : public RowSource {
   Precision precision() const override { return variable_.precision; }
 
   void read(RowRange range, void* destination) const override {
-    const Block block = Block(block_).narrow(dimensions_.row, range);
-    const bool row_major = dimensions_.row < dimensions_.channel || channels() == 1;
-    Values stored(precision(), row_major ? 0 : block.values());
-    file_->use([&](Container& container) {
-      container.read(variable_, block.start, block.count, row_major ? destination : stored.data());
-    });
-    if (!row_major)
-      Stream(block.view(stored.data(), precision(), dimensions_))
-          .read({0, range.count}, destination);
-    marks_.apply(precision(), destination, block.values());
+    if (dimensions_.row < dimensions_.channel || channels() == 1) {
+      read_as_stored(range, destination);
+    } else {
+      read_and_turn(range, static_cast<std::byte*>(destination));
+    }
+    marks_.apply(precision(), destination, range.count * channels());
   }
 
  private:
+  View read_as_stored(RowRange range, void* destination) const {
+    const Block block = Block(block_).narrow(dimensions_.row, range);
+    file_->use([&](Container& container) {
+      container.read(variable_, block.start, block.count, destination);
+    });
+    return block.view(destination, precision(), dimensions_);
+  }
+
+  void read_and_turn(RowRange range, std::byte* destination) const {
+    constexpr Index piece_values = Index{1} << 17;
+    const Index piece_rows = std::min(range.count, piece_values / channels() + 1);
+    Values piece(precision(), piece_rows * channels());
+    for (Index row = range.first; row < range.end(); row += piece_rows) {
+      const Stream rows =
+          read_as_stored({row, std::min(piece_rows, range.end() - row)}, piece.data());
+      rows.read({0, rows.rows()}, destination);
+      destination += rows.bytes();
+    }
+  }
+
   std::unique_ptr<const ContainerFile> file_;
   Variable variable_;
   Dimensions dimensions_;
@@ -217,7 +233,7 @@ class VariableArray final : public ArrayFile {
              cited(variable.name), (bytes_of(variable) >> 20) + 1);
     }
     constexpr Index ample_cache = 256 << 20;
-    const Index cache = std::clamp<Index>(options.memory / std::ssize(chosen_), 1, ample_cache);
+    const Index cache = std::clamp<Index>(options.memory / 2 / std::ssize(chosen_), 1, ample_cache);
     return Stream(
         std::make_shared<VariableSource>(std::make_unique<ContainerFile>(file_, format_, cache),
                                          variable, dimensions, stream, GapMarks(options)));

@@ -88,7 +88,7 @@ class Hdf5File final : public Container {
     const Handle access = H5Pcreate(H5P_FILE_ACCESS);
     H5Pset_file_locking(access, false, true);  // A lock would keep a logger from its file.
     constexpr std::size_t cache_slots = 8191;
-    if (cache_bytes > 0) H5Pset_cache(access, 0, cache_slots, cache_bytes, 1);
+    if (cache_bytes > 0) H5Pset_cache(access, 0, cache_slots, cache_bytes, 0.75);
     file_.emplace(H5Fopen(path, H5F_ACC_RDONLY, access));
   }
 
