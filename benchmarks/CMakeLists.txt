@@ -10,3 +10,6 @@ endif()
 
 add_executable(eigenwatch_skewed_fleet skewed_fleet.cpp workload.cpp)
 target_link_libraries(eigenwatch_skewed_fleet PRIVATE eigenwatch eigenwatch_internal benchmark::benchmark)
+
+add_executable(eigenwatch_read read.cpp)
+target_link_libraries(eigenwatch_read PRIVATE eigenwatch eigenwatch_internal fmt::fmt)

@@ -72,7 +72,6 @@ def sound(megabytes: int) -> Table:
 
 
 Case = tuple[Callable[[], Table], Callable[[Path, Table], None], str, Callable[[Path], object]]
-read_dated = partial(pl.read_csv, try_parse_dates=True)
 read_sound = partial(soundfile.read, dtype="float32")
 
 # By the name of the file: its values, how they are saved, and the peer.
@@ -88,7 +87,7 @@ CASES: dict[str, Case] = {
         lambda: table(200, 4, 14.5),
         partial(save_csv, decimals=6, timed=True),
         "Polars",
-        read_dated,
+        pl.read_csv,
     ),
     "plain.npy": (lambda: table(200, 32, 8), np.save, "NumPy", np.load),
     "plain.h5": (lambda: table(200, 32, 8), save_hdf5, "h5py", h5py_read),

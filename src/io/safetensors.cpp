@@ -113,7 +113,9 @@ Archive read_archive(const InputFile& file) {
 
   const std::string stored = archive.facts["checksum"];
   for (const char* own : {"format", "format_version", "checksum"}) archive.facts.erase(own);
+#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
   if (stored != checksum(archive)) refuse_damaged(file.path(), "its checksum does not match");
+#endif
   return archive;
 }
 

@@ -4,3 +4,8 @@ target_link_libraries(eigenwatch_io_tests PRIVATE
 
 add_test(NAME io COMMAND eigenwatch_io_tests)
 set_tests_properties(io PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+# tests/fuzz/run builds these with clang. Compiling them here keeps them in step with the readers.
+add_library(eigenwatch_fuzz_targets OBJECT ../fuzz/model.cpp ../fuzz/npy.cpp ../fuzz/text.cpp)
+set_target_properties(eigenwatch_fuzz_targets PROPERTIES UNITY_BUILD OFF)
+target_link_libraries(eigenwatch_fuzz_targets PRIVATE eigenwatch_testing fmt::fmt)
