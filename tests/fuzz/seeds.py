@@ -10,8 +10,8 @@ import numpy as np
 TEXTS = [
     "a,b\n1.5,-2\n3,4.25e3\n",
     "Date;Time;a;b;;\r\n1/3/24;18.00.00;1,5;-999;;\r\n13/3/24;19.00.00;NaN;OVER;;\r\n;;;\r\n",
-    'TOA5,x\n"TIMESTAMP","RECORD","a"\nTS,RN,V\n"2024-03-01 06:00:00.5",8,1\n"2024-03-01 06:01:00",9,2',
-    "LabVIEW\t\nDelta_X\t1\n***End_of_Header***\nX_Value\ta\tComment\n0\t1,5\n1\t2,5\n",
+    'TOA5,x\n"TIMESTAMP","RECORD",a\nTS,RN,V\n"2024-03-01 06:00:00.5",8,1\n2024-03-01 06:01,9,2',
+    "LabVIEW Measurement\t\nDelta_X\t1\n***End_of_Header***\nX_Value\ta\tComment\n0\t1,5\n1\t2,5\n",
     "\ufeff# t a b\n 1 Mar 2024 6:30 PM  1  2\n 20240302T063000+02:00  3  4\n",
     'time|"a ""b"""|note\n23:59|1|true\n00:01|2|x y\nTotal|3|\n',
 ]
