@@ -28,6 +28,8 @@ add_library(eigenwatch_core OBJECT
   engine/gpu.cpp
   engine/gpu_call.cpp
   engine/gpus.cpp
+  engine/judging.cpp
+  engine/learning.cpp
   engine/meter.cpp
   engine/pipeline.cpp
   engine/scheduler.cpp
@@ -49,10 +51,12 @@ add_library(eigenwatch_core OBJECT
   methods/top_k.cpp
   methods/training.cpp
   methods/wide_pca.cpp
+  monitor/advice.cpp
   monitor/apply.cpp
   monitor/assemble.cpp
   monitor/cross_fit.cpp
   monitor/deviations.cpp
+  monitor/drift.cpp
   monitor/fit.cpp
   monitor/history.cpp
   monitor/ica_charts.cpp
@@ -63,13 +67,29 @@ add_library(eigenwatch_core OBJECT
   monitor/new_rows.cpp
   monitor/score_rows.cpp
   monitor/score_rule.cpp
+  monitor/smoothing.cpp
   monitor/sustained_alarms.cpp
   monitor/textbook_limits.cpp
   monitor/update.cpp
   monitor/wide_fit.cpp
   monitor/wide_limits.cpp
   monitor/wide_rule.cpp
-  monitor/wide_update.cpp)
+  monitor/wide_update.cpp
+  monitor/widen.cpp
+  prepare/bounds.cpp
+  prepare/covariates.cpp
+  prepare/faults.cpp
+  prepare/fill.cpp
+  prepare/gaussian.cpp
+  prepare/gaussian_of.cpp
+  prepare/hearing.cpp
+  prepare/host_rows.cpp
+  prepare/incomplete.cpp
+  prepare/lags.cpp
+  prepare/lesson.cpp
+  prepare/rounding.cpp
+  prepare/subject.cpp
+  prepare/wild_rows.cpp)
 target_link_libraries(eigenwatch_core
   PUBLIC eigenwatch_internal fmt::fmt
   PRIVATE Boost::headers eigenwatch_lapack hwy::hwy TBB::tbb Threads::Threads)

@@ -10,6 +10,7 @@
 #include "eigenwatch/history.hpp"
 #include "eigenwatch/ica.hpp"
 #include "eigenwatch/options.hpp"
+#include "eigenwatch/result.hpp"
 #include "eigenwatch/stream.hpp"
 
 namespace eigenwatch {
@@ -79,11 +80,34 @@ struct StatisticLimit {
   bool operator==(const StatisticLimit&) const = default;
 };
 
+/// How the sensors follow the covariates: along straight lines between knots.
+struct Regression {
+  std::vector<Index> covariates = {};   ///< Among the model's channels, ascending.
+  std::vector<Index> knot_counts = {};  ///< One per covariate.
+  /// Each covariate's in turn, ascending. Its first and last bound the trained range.
+  std::vector<double> knots = {};
+  /// Row-major, knots by sensors: what the covariate adds there to a sensor's mean.
+  std::vector<double> effects = {};
+
+  /// The other channels, out of this many.
+  std::vector<Index> sensors(Index channels) const;
+  bool operator==(const Regression&) const = default;
+};
+
+struct Smoothing {
+  double row_limit = 0;  ///< The limit that the model would have without smoothing.
+  double typical = 0;    ///< The mean healthy score, which stands in for rows that are not there.
+
+  bool operator==(const Smoothing&) const = default;
+};
+
 /// All that scoring and updating need.
 struct Model {
   std::string name;
   ChannelNames channels;
   FitOptions options;
+  Regression regression;
+  /// It has a column for each sensor and lag, as do `ica` and `factors`: see channel_of().
   /// For the methods with factors, only the rows, means, deviations and constant channels.
   Pca pca;
   Ica ica;  ///< Empty unless the method is ICA, as are the charts.
@@ -97,6 +121,12 @@ struct Model {
   double residual_inflation = 1;
   /// The limits of the method's own statistics, such as t2, spe and minor.
   std::vector<StatisticLimit> statistic_limits;
+  Smoothing smoothing;
+  /// For each sensor, the deviation by which its level may wander. Empty where none may.
+  std::vector<double> drift;
+  /// For each sensor, the step of a rounding that scores allow for, or 0. Where it is empty, each
+  /// call finds that from its own rows.
+  std::vector<double> rounding;
   History history;
   /// The caller's own text. It is saved with the model and carried through updates.
   std::map<std::string, std::string> annotations;
@@ -108,8 +138,19 @@ struct Model {
   }
   /// Whether it is a few components plus noise, rather than a whole covariance.
   bool is_wide() const { return has_factors(options.method) || pca.is_wide(); }
+  /// The channels that are not covariates.
+  std::vector<Index> sensors() const { return regression.sensors(std::ssize(channels.names)); }
+  /// The columns are the sensors, then the sensors one row earlier, and so on.
+  Index channel_of(Index column) const;
+  std::vector<std::string> column_names() const;
+  /// How many earlier rows a row's score depends on.
+  Index lead_in() const { return options.lags + options.smooth - 1; }
   bool operator==(const Model&) const = default;
 };
+
+/// The model with Model::rounding settled from the first and last rows of this stream, so that any
+/// slices of it are scored alike.
+Result<Model> with_rounding_of(const Model& model, const Stream& stream);
 
 /// The method's own statistics, in the order of Model::statistic_limits.
 std::vector<std::string> statistic_names(Method method);
@@ -132,15 +173,20 @@ struct Statistic {
   double limit = 0;
 };
 
-/// One entry per row, in the input's precision. A row with a gap has NaN values and no alarm.
+/// One entry per row, in the input's precision. A row with gaps is scored on its readings. One
+/// with none, or without a covariate, or with gaps in device memory, has NaN values and no alarm.
 struct Scores {
   Values score;
   double limit = 0;
   Array<std::uint8_t> alarm;
   /// On alarms, the model's channel that contributes most; elsewhere -1.
   Array<std::int32_t> top_channel;
-  /// In the order of Model::statistic_limits.
+  /// In the order of Model::statistic_limits. They are not smoothed.
   std::vector<Statistic> statistics;
+  /// Marks the rows that were scored despite gaps. Empty where there are none.
+  Array<std::uint8_t> incomplete;
+  /// Marks the rows whose covariates are outside the trained range. Empty without covariates.
+  Array<std::uint8_t> out_of_range;
 
   /// Throws std::invalid_argument for a name that the method does not have.
   const Statistic& statistic(const std::string& name) const;

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 #include <optional>
+#include <string>
+#include <vector>
 
 #include "eigenwatch/framing.hpp"
 
@@ -62,6 +64,10 @@ enum class LimitRule {
   textbook,   ///< From the distributions that hold for independent Gaussian rows.
 };
 
+inline constexpr Index max_lags = 1000;
+inline constexpr Index max_smooth = 100'000;
+inline constexpr Index max_covariates = 32;
+
 struct FitOptions {
   Method method = Method::pca;
   std::optional<Index> components = {};  ///< As in PcaOptions, like the next three.
@@ -85,6 +91,18 @@ struct FitOptions {
 
   /// For raw waveforms. Every call that is given the model then takes samples, and frames them.
   Framing framing = {};
+
+  /// Each row is learnt and scored together with this many before it. The rows must be in host
+  /// memory, as for covariates.
+  Index lags = 0;
+  /// The score is a mean over this many rows, which shows slighter faults a little later.
+  Index smooth = 1;
+  /// Channels that measure conditions, such as temperature. They are not watched: their effect is
+  /// taken out of the other channels.
+  std::vector<std::string> covariates = {};
+  /// For pca and ica: a sensor whose level drifts in training may drift much further without an
+  /// alarm.
+  bool allow_drift = false;
 
   bool operator==(const FitOptions&) const = default;
 };

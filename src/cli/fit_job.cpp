@@ -4,6 +4,7 @@
 
 #include "cli/model_folder.hpp"
 #include "io/model_bytes.hpp"
+#include "monitor/match_channels.hpp"
 
 namespace eigenwatch::cli {
 
@@ -96,6 +97,9 @@ void FitJob::take(Result<Update> updated) {
 
 std::string FitJob::finish() {
   if (provenance_) provenance_->write_to(*model);
+  if (!new_rows_) {  // An update will read the model's channels alone, without any that were dead.
+    recording->stream = match_channels(unframed(model->channels, model->options.framing), stream());
+  }
   (new_rows_ ? std::move(new_rows_->ledger) : Ledger::of(*recording)).write_to(*model);
   describe_model();
   std::string bytes = io::model_bytes(*model);
@@ -112,7 +116,7 @@ void FitJob::release() {
 
 void FitJob::describe_model() {
   outcome.rows = model->pca.rows;
-  outcome.channels = model->pca.channels();
+  outcome.channels = std::ssize(model->channels.names);
   outcome.components = model->n_components();
   outcome.limit = model->limit;
   outcome.separation = {.identified = model->ica.identified,

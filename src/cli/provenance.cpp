@@ -46,6 +46,12 @@ std::map<std::string, std::string> spell(const FitOptions& options) {
   add("--tolerance", options.tolerance);
   add("--max-iterations", options.max_iterations);
   add("--seed", options.seed);
+  add("--lags", options.lags);
+  add("--smooth", options.smooth);
+  spelt["--covariates"] = options.covariates.empty()
+                              ? "no covariates"
+                              : fmt::format("--covariates {}", fmt::join(options.covariates, ","));
+  spelt["--allow-drift"] = options.allow_drift ? "--allow-drift" : "no allowance for drift";
   add("--noise", io::word_for(options.noise));
   const Framing& framing = options.framing;
   spelt["--window"] = framing.window ? fmt::format("--window {}", *framing.window) : "no window";

@@ -85,9 +85,47 @@ std::string which_identifiable(const Ica& ica) {
 std::vector<std::string> constant_names(const Model& model) {
   std::vector<std::string> names;
   for (const ConstantChannel& constant : model.pca.constant_channels) {
-    names.push_back(model.channels.names[constant.channel]);
+    if (constant.channel * (model.options.lags + 1) < model.pca.channels())
+      names.push_back(model.channels.names[model.channel_of(constant.channel)]);
   }
   return names;
+}
+
+struct TrainedRange {
+  std::string name;
+  double least = 0;
+  double most = 0;
+};
+
+std::vector<TrainedRange> trained_ranges(const Model& model) {
+  const Regression& regression = model.regression;
+  std::vector<TrainedRange> ranges;
+  auto knot = regression.knots.begin();
+  for (std::size_t v = 0; v < regression.covariates.size(); ++v) {
+    const double least = *knot;
+    knot += regression.knot_counts[v];
+    ranges.push_back({model.channels.names[regression.covariates[v]], least, knot[-1]});
+  }
+  return ranges;
+}
+
+std::vector<std::string> drifting_names(const Model& model) {
+  std::vector<std::string> names;
+  for (std::size_t s = 0; s < std::min(model.drift.size(), model.sensors().size()); ++s) {
+    if (model.drift[s] > 0)
+      names.push_back(model.channels.names[model.channel_of(static_cast<Index>(s))]);
+  }
+  return names;
+}
+
+void add_preparation(const Model& model, Json& object) {
+  object["lags"] = model.options.lags;
+  object["smooth"] = model.options.smooth;
+  if (model.options.lags > 0 || !model.options.covariates.empty())
+    object["columns"] = model.column_names();
+  for (const auto& [name, least, most] : trained_ranges(model))
+    object["covariates"].push_back({{"name", name}, {"least", least}, {"most", most}});
+  if (model.options.allow_drift) object["drifting_channels"] = drifting_names(model);
 }
 
 std::string as_json(const Model& model) {
@@ -100,6 +138,7 @@ std::string as_json(const Model& model) {
   object["precision"] = io::word_for(pca.input_precision);
   object["channels"] = model.channels.names;
   object["constant_channels"] = constant_names(model);
+  add_preparation(model, object);
   object["mean"] = pca.mean;
   object["scale"] = pca.scale;
   object["eigenvalues"] = pca.eigenvalues;
@@ -130,8 +169,14 @@ std::string as_text(const Model& model) {
   add("method", io::word_for(model.options.method));
   add("rows", fmt::format("{} in {}", pca.rows, io::word_for(pca.input_precision)) +
                   (pca.gap_rows > 0 ? fmt::format("; {} more had gaps", pca.gap_rows) : ""));
-  add("channels", fmt::format("{}: {}", pca.channels(), io::first_few(model.channels.names)));
+  add("channels",
+      fmt::format("{}: {}", model.channels.names.size(), io::first_few(model.channels.names)));
   if (!pca.constant_channels.empty()) add("constant", io::first_few(constant_names(model)));
+  for (const auto& [name, least, most] : trained_ranges(model))
+    add("covariate", fmt::format("{}, trained from {:.5g} to {:.5g}", name, least, most));
+  if (!model.drift.empty()) add("may drift", io::first_few(drifting_names(model)));
+  if (model.options.lags > 0) add("lags", fmt::to_string(model.options.lags));
+  if (model.options.smooth > 1) add("smoothing", fmt::format("{} rows", model.options.smooth));
   add("components", fmt::format("{}, with {:.1f}% of the variance", model.n_components(),
                                 100 * explained_share(model)));
   if (model.options.method == Method::ica) {

@@ -1,6 +1,7 @@
 #include "core/composed_sources.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/precision.hpp"
 
@@ -77,7 +78,8 @@ class SelectedSource final : public RowSource {
   void pick(const View& view, T* next) const {
     for (Index r = 0; r < view.rows; ++r) {
       const T* row = static_cast<const T*>(view.data) + r * view.row_stride;
-      for (const Index channel : channels_) *next++ = row[channel * view.channel_stride];
+      for (const Index channel : channels_)
+        *next++ = channel == gap_channel ? NAN : row[channel * view.channel_stride];
     }
   }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <unordered_set>
 
 #include "eigenwatch/result.hpp"
 
@@ -86,6 +87,43 @@ bool is_permutation(std::vector<Index> order, Index size) {
   return std::ssize(order) == size && ascends_below(order, size);
 }
 
+void validate_regression(const Model& model) {
+  const auto& [covariates, knot_counts, knots, effects] = model.regression;
+  const Index d = std::ssize(model.channels.names);
+  require_valid(covariates.size() == model.options.covariates.size() &&
+                    std::ssize(covariates) < d && ascends_below(covariates, d) &&
+                    knot_counts.size() == covariates.size() && all_finite(knots) &&
+                    all_finite(effects) && effects.size() == knots.size() * (d - covariates.size()),
+                "covariates");
+  auto first = knots.begin();
+  for (const Index count : knot_counts) {
+    require_valid(
+        count >= 1 && count <= knots.end() - first &&
+            std::adjacent_find(first, first + count, std::greater_equal{}) == first + count,
+        "knots");
+    first += count;
+  }
+}
+
+void validate_preparation(const Model& model) {
+  const FitOptions& options = model.options;
+  const Index d = model.pca.channels();
+  const Index sensors = std::ssize(model.channels.names) - std::ssize(options.covariates);
+  require_valid(options.lags >= 0 && options.lags <= max_lags && sensors * (options.lags + 1) == d,
+                "channel names");
+  validate_regression(model);
+  const auto [row_limit, typical] = model.smoothing;
+  require_valid(options.smooth == 1 || (options.smooth > 1 && options.smooth <= max_smooth &&
+                                        std::isfinite(row_limit) && model.limit <= row_limit &&
+                                        typical >= model.score_origin && typical <= model.limit),
+                "smoothing");
+  for (const std::vector<double>* each : {&model.drift, &model.rounding}) {
+    require_valid(
+        each->empty() || (!model.is_wide() && d % std::ssize(*each) == 0 && all_finite(*each)),
+        "drift or rounding");
+  }
+}
+
 }  // namespace
 
 void validate(const Ica& ica) {
@@ -155,7 +193,7 @@ void validate(const Model& model) {
   }
   validate_charts(model);
   validate_history(model.history, model.pca.channels(), model.is_wide());
-  require_valid(std::ssize(model.channels.names) == model.pca.channels(), "channel names");
+  validate_preparation(model);
   const auto is_limit = [&](double limit) {
     return std::isfinite(limit) && limit >= std::min(model.score_origin, 0.0);
   };
@@ -164,6 +202,35 @@ void validate(const Model& model) {
                     model.statistic_limits.size() == statistic_names(model.options.method).size() &&
                     std::ranges::all_of(model.statistic_limits, is_limit, &StatisticLimit::limit),
                 "limits");
+}
+
+std::vector<Index> Regression::sensors(Index channels) const {
+  std::vector<Index> sensors;
+  sensors.reserve(channels);
+  for (Index c = 0; c < channels; ++c) {
+    if (!std::ranges::binary_search(covariates, c)) sensors.push_back(c);
+  }
+  return sensors;
+}
+
+Index Model::channel_of(Index column) const {
+  Index channel = column % (std::ssize(channels.names) - std::ssize(regression.covariates));
+  for (const Index covariate : regression.covariates) channel += covariate <= channel;
+  return channel;
+}
+
+std::vector<std::string> Model::column_names() const {
+  const std::vector<Index> watched = sensors();
+  std::vector<std::string> names;
+  std::unordered_set<std::string> taken;
+  for (Index lag = 0; lag <= options.lags; ++lag) {
+    for (const Index channel : watched) {
+      std::string name = channels.names[channel] + (lag > 0 ? fmt::format("[-{}]", lag) : "");
+      while (!taken.insert(name).second) name += '\'';
+      names.push_back(std::move(name));
+    }
+  }
+  return names;
 }
 
 std::vector<std::string> statistic_names(Method method) {

@@ -1,5 +1,8 @@
 #include "eigenwatch/options.hpp"
 
+#include <fmt/core.h>
+
+#include <set>
 #include <stdexcept>
 
 #include "eigenwatch/update.hpp"
@@ -19,6 +22,22 @@ void validate_for_factors(const FitOptions& options) {
     throw std::invalid_argument("only pca and ica have textbook limits");
   if (options.method == Method::fa && !options.centre)
     throw std::invalid_argument("factor analysis needs centred channels");
+}
+
+void validate_preparation(const FitOptions& options) {
+  if (options.lags < 0 || options.lags > max_lags)
+    throw std::invalid_argument(fmt::format("the lags must be from 0 to {}", max_lags));
+  if (options.smooth < 1 || options.smooth > max_smooth)
+    throw std::invalid_argument(fmt::format("smoothing must span 1 to {} rows", max_smooth));
+  const std::vector<std::string>& names = options.covariates;
+  if (std::ssize(names) > max_covariates ||
+      std::set(names.begin(), names.end()).size() < names.size())
+    throw std::invalid_argument(
+        fmt::format("give up to {} covariates, each of them once", max_covariates));
+  if (options.limits == LimitRule::textbook && (options.smooth > 1 || options.allow_drift))
+    throw std::invalid_argument("there are no textbook limits for smoothing or for drift");
+  if (options.allow_drift && has_factors(options.method))
+    throw std::invalid_argument("only pca and ica can allow for drift");
 }
 
 }  // namespace
@@ -50,6 +69,7 @@ void validate(const IcaOptions& options) {
 
 void validate(const FitOptions& options) {
   validate(options.framing);
+  validate_preparation(options);
   validate(IcaOptions{.tolerance = options.tolerance, .max_iterations = options.max_iterations});
   if (options.method == Method::ica && !options.centre) {
     throw std::invalid_argument("ICA needs centred channels");

@@ -5,12 +5,15 @@
 #include <optional>
 
 #include "backend/backend.hpp"
+#include "eigenwatch/model.hpp"
 
 namespace eigenwatch {
 
 using Streams = std::span<const Stream>;
 /// Where a batch's streams are in the whole call.
 using Positions = std::span<const Index>;
+
+using ModelOf = std::function<const Model&(Index position)>;
 
 struct Cost {
   /// Roughly, over the rows. "auto" picks a device from it.

@@ -47,6 +47,19 @@ void for_each_field(auto& model, auto& field) {
     field("options.rms", model.options.framing.rms);
     field("options.bands", model.options.framing.bands);
   }
+  field.usual("options.lags", model.options.lags, Index{0});
+  field.usual("options.smooth", model.options.smooth, Index{1});
+  field("options.covariates", model.options.covariates);
+  field.usual("options.allow_drift", model.options.allow_drift, false);
+
+  field("regression.covariates", model.regression.covariates);
+  field("regression.knot_counts", model.regression.knot_counts);
+  field("regression.knots", model.regression.knots);
+  field("regression.effects", model.regression.effects);
+  field.usual("smoothing.row_limit", model.smoothing.row_limit, 0.0);
+  field.usual("smoothing.typical", model.smoothing.typical, 0.0);
+  field("drift", model.drift);
+  field("rounding", model.rounding);
 
   field("pca.rows", model.pca.rows);
   field("pca.gap_rows", model.pca.gap_rows);

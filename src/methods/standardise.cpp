@@ -85,6 +85,14 @@ std::string gap_note(Index gap_rows, Index rows) {
   return fmt::format("left out {} of {} rows for their gaps", gap_rows, rows);
 }
 
+Index gap_rows_noted(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) {
+    if (note.ends_with(" rows for their gaps"))
+      return std::stoll(note.substr(note.find_first_of("0123456789")));
+  }
+  return 0;
+}
+
 std::vector<std::string> training_notes(const Pca& pca, const Stream& stream) {
   std::vector<std::string> notes;
   if (pca.gap_rows > 0) notes.push_back(gap_note(pca.gap_rows, stream.rows()));

@@ -15,6 +15,8 @@ Pca standardise(const Marginals& marginals, const Stream& stream, Precision inpu
                 const PcaOptions& options);
 
 std::string gap_note(Index gap_rows, Index rows);
+/// The count in such a note, or 0 where there is none.
+Index gap_rows_noted(const std::vector<std::string>& notes);
 
 /// The notes that a user should read about gaps and constant channels.
 std::vector<std::string> training_notes(const Pca& pca, const Stream& stream);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/parallel.hpp"
+#include "methods/projections.hpp"
 #include "monitor/ica_charts.hpp"
 #include "monitor/limit_recipe.hpp"
 #include "monitor/score_rule.hpp"
@@ -16,7 +17,7 @@ namespace {
 struct Fold {
   Moments others;
   EigenJob problem;  // Not posed where the others are too few.
-  ScoreRule rule;
+  Rule rule;
   PerStatistic inflation{NAN, NAN, NAN, NAN};
 };
 
@@ -24,13 +25,23 @@ struct Calibration : CrossFitJob {
   ScoreRule rule;
   std::array<Fold, fold_count> refits;
   std::vector<double> tails;
+  double rank = 0;
+
+  /// The share of a new row's score that a model of this many independent rows would give its own.
+  double flattery(Index rows) const { return 1 - rank / static_cast<double>(rows); }
+  /// The score that a training row would get from a model of all the others. A far row pulls the
+  /// model furthest towards itself, so this restores a heavy tail.
+  double left_out(double score) const {
+    return score / std::max(1 - score / static_cast<double>(model->pca.rows),
+                            flattery(model->pca.rows) / 4);
+  }
 };
 
 void prepare(Calibration& job) {
   const Pca& pca = job.model->pca;
   const FitOptions& options = job.model->options;
-  job.rule = score_rule(pca, job.model->charts, pca.input_precision);
-
+  job.rule = score_rule(*job.model, pca.input_precision);
+  job.rank = static_cast<double>(numerical_rank(pca));
   job.tails = tails_to_read(options.false_alarm_rate, job.calibration.complete);
 
   for (Index f = 0; f < fold_count; ++f) {
@@ -59,35 +70,64 @@ void refit_folds(Backend& backend, std::vector<Calibration>& calibrations) {
     if (spectra[p].values.empty() || spectra[p].values.front() <= 0) return;
     const auto [calibration, fold] = posed[p];
     const Model& model = *calibration->model;
-    Pca pca = model.pca;
-    adopt_spectrum(pca, fold->others, spectra[p], calibration->products);
-    fold->rule = score_rule(pca, realigned(model.charts, model.pca, pca), pca.input_precision);
+    Model refit{.pca = model.pca, .drift = model.drift};
+    adopt_spectrum(refit.pca, fold->others, spectra[p], calibration->products);
+    refit.charts = realigned(model.charts, model.pca, refit.pca);
+    fold->rule = score_rule(refit, refit.pca.input_precision);
   });
 }
 
-bool has_model(const Fold& fold) { return fold.rule.whitening.outputs > 0; }
+bool has_model(const Fold& fold) { return std::get<ScoreRule>(fold.rule).whitening.outputs > 0; }
 
-PerStatistic calibrated_limits(const Calibration& calibration,
-                               std::span<const PerStatistic> tail_values) {
-  const double rate = calibration.model->options.false_alarm_rate;
-  const std::vector<double>& tails = calibration.tails;
-  PerStatistic limits{};
-  bool uncertain = tails.size() > 1;
+CrossFit calibrated_limits(const Calibration& calibration,
+                           std::span<const PerStatistic> tail_values) {
+  const Model& model = *calibration.model;
+  CrossFit result;
+  PerStatistic& limits = result.limits;
+  bool uncertain = calibration.tails.size() > 1;
   for (int kind = 0; kind < statistic_count; ++kind) {
+    const bool is_score = kind == score_statistic;
     std::vector<double> values, ratios;
-    for (const PerStatistic& tail : tail_values) values.push_back(tail[kind]);
-    for (const Fold& fold : calibration.refits) ratios.push_back(fold.inflation[kind]);
-    const double quantile = value_at_rate(rate, tails, values);
+    for (const PerStatistic& tail : tail_values)
+      values.push_back(is_score ? calibration.left_out(tail[kind]) : tail[kind]);
+    for (const Fold& fold : calibration.refits) {
+      // A fold's model has fewer rows than the whole one, and so judges new rows more harshly.
+      const double harshness =
+          calibration.flattery(model.pca.rows) / calibration.flattery(fold.others.count);
+      ratios.push_back(fold.inflation[kind] / (is_score ? harshness : 1));
+    }
+    const double quantile =
+        value_at_rate(model.options.false_alarm_rate, calibration.calibration.complete, values);
     const double inflation = median_of_finite(ratios);
     if (quantile != 0 && !std::isfinite(quantile * inflation)) uncertain = true;
     if (std::isfinite(quantile)) limits[kind] = quantile * std::fmax(inflation, 1.0) * tie_margin;
+    if (is_score) result.inflation = std::fmax(inflation, 1.0);
   }
   if (uncertain) {  // The rows cannot show that the limit is any lower than the textbook's.
-    const PerStatistic textbook = textbook_limits(*calibration.model);
+    const PerStatistic textbook = textbook_limits(model);
     for (int kind = 0; kind < statistic_count; ++kind)
       limits[kind] = std::max(limits[kind], textbook[kind]);
   }
-  return limits;
+  return result;
+}
+
+void add_held_out(Backend& backend, const std::vector<Calibration>& calibrations,
+                  std::vector<CrossFit>& results) {
+  for (std::size_t j = 0; j < calibrations.size(); ++j) {
+    const Calibration& job = calibrations[j];
+    if (job.model->options.smooth == 1) continue;
+    std::vector<HeldOutJob> passes;
+    std::vector<double> ratios;
+    for (Index f = 0; f < fold_count; ++f) {
+      if (!has_model(job.refits[f])) continue;
+      passes.push_back({{job.whole.stream, part_of(job.whole.range.count, f, fold_count)},
+                        job.model,
+                        &job.refits[f].rule});
+      ratios.push_back(job.refits[f].inflation[score_statistic]);
+    }
+    results[j].held_out = score_held_out(backend, passes);
+    for (std::size_t f = 0; f < ratios.size(); ++f) results[j].held_out[f].ratio = ratios[f];
+  }
 }
 
 /// Scores every calibration row twice, in and out of sample; returns the in-sample tail values.
@@ -104,7 +144,7 @@ std::vector<std::vector<PerStatistic>> compare_folds(Backend& backend,
     for (Index f = 0; f < fold_count; ++f) {
       if (!has_model(job.refits[f])) continue;
       jobs.push_back({{rows.stream, folds[f]},
-                      &job.refits[f].rule,
+                      &std::get<ScoreRule>(job.refits[f].rule),
                       {{{0, folds[f].count}, comparison_probability}}});
     }
   }
@@ -119,7 +159,9 @@ std::vector<std::vector<PerStatistic>> compare_folds(Backend& backend,
       if (!has_model(calibration.refits[f])) continue;
       const PerStatistic& out_of_sample = (answer++)->front();
       for (int kind = 0; kind < statistic_count; ++kind) {
-        calibration.refits[f].inflation[kind] = out_of_sample[kind] / in_sample[f][kind];
+        const double own = in_sample[f][kind];
+        calibration.refits[f].inflation[kind] =
+            out_of_sample[kind] / (kind == score_statistic ? calibration.left_out(own) : own);
       }
     }
   }
@@ -134,7 +176,7 @@ Index least_cross_fit_rows(Index channels) {
                   ((channels + 2) * fold_count + fold_count - 2) / (fold_count - 1));
 }
 
-std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const CrossFitJob> jobs) {
+std::vector<CrossFit> cross_fit_limits(Backend& backend, std::span<const CrossFitJob> jobs) {
   std::vector<Calibration> calibrations(jobs.size());
   parallel_for(std::ssize(jobs), [&](Index j) {
     calibrations[j] = {jobs[j]};
@@ -143,10 +185,11 @@ std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const Cro
   refit_folds(backend, calibrations);
   const auto tail_values = compare_folds(backend, calibrations);
 
-  std::vector<PerStatistic> limits(jobs.size());
+  std::vector<CrossFit> results(jobs.size());
   parallel_for(std::ssize(jobs),
-               [&](Index j) { limits[j] = calibrated_limits(calibrations[j], tail_values[j]); });
-  return limits;
+               [&](Index j) { results[j] = calibrated_limits(calibrations[j], tail_values[j]); });
+  add_held_out(backend, calibrations, results);
+  return results;
 }
 
 }  // namespace eigenwatch

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "methods/pca.hpp"
+#include "monitor/smoothing.hpp"
 
 namespace eigenwatch {
 
@@ -20,12 +21,19 @@ struct CrossFitJob {
   std::span<const Moments> folds;  ///< Of all the training rows.
   Precision products = Precision::float64;
   CalibrationRows calibration;
+  Rows whole = {};  ///< All the rows in their order, which only smoothing needs.
+};
+
+struct CrossFit {
+  PerStatistic limits{};
+  double inflation = 1;  ///< How many times as high held-out rows score as independent ones would.
+  std::vector<HeldOut> held_out;  ///< Empty without smoothing.
 };
 
 /// The fewest complete rows from which a stream with this many varying channels can be
 /// cross-fitted.
 Index least_cross_fit_rows(Index channels);
 
-std::vector<PerStatistic> cross_fit_limits(Backend& backend, std::span<const CrossFitJob> jobs);
+std::vector<CrossFit> cross_fit_limits(Backend& backend, std::span<const CrossFitJob> jobs);
 
 }  // namespace eigenwatch

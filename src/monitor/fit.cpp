@@ -5,7 +5,9 @@
 #include "core/isolation.hpp"
 #include "core/sample.hpp"
 #include "methods/standardise.hpp"
+#include "monitor/advice.hpp"
 #include "monitor/assemble.hpp"
+#include "monitor/drift.hpp"
 #include "monitor/history.hpp"
 #include "monitor/textbook_limits.hpp"
 #include "monitor/wide_limits.hpp"
@@ -98,26 +100,45 @@ Results<Decomposition> draft_narrow(Backend& backend, std::span<const Stream> st
   return decompositions;
 }
 
-void set_all_limits(Backend& backend, std::span<const CrossFitJob> jobs,
-                    const std::vector<Index>& fitted, const Results<Survey>& surveys,
-                    Results<Model>& models) {
+/// Returns each model's CrossFit::inflation, or 1.
+std::vector<double> set_all_limits(Backend& backend, std::span<const CrossFitJob> jobs,
+                                   const std::vector<Index>& fitted, const Results<Survey>& surveys,
+                                   Results<Model>& models) {
   std::vector<WideLimitJob> wide;
   std::vector<CrossFitJob> narrow;
-  std::vector<Model*> targets;
+  std::vector<std::size_t> places;
   for (std::size_t j = 0; j < jobs.size(); ++j) {
     Model& model = models[fitted[j]].value();
     if (model.is_wide()) {
-      wide.push_back({&model, &surveys[fitted[j]].value(), jobs[j].calibration});
+      wide.push_back({&model, &surveys[fitted[j]].value(), jobs[j].calibration, jobs[j].whole});
     } else if (model.options.limits == LimitRule::textbook) {
       set_limits(model, textbook_limits(model));
     } else {
       narrow.push_back(jobs[j]);
-      targets.push_back(&model);
+      places.push_back(j);
     }
   }
   set_wide_limits(backend, wide);
-  const std::vector<PerStatistic> limits = cross_fit_limits(backend, narrow);
-  for (std::size_t j = 0; j < narrow.size(); ++j) set_limits(*targets[j], limits[j]);
+  const std::vector<CrossFit> fits = cross_fit_limits(backend, narrow);
+  std::vector<double> inflations(jobs.size(), 1.0);
+  parallel_for(std::ssize(fits), [&](Index i) {
+    Model& model = models[fitted[places[i]]].value();
+    set_limits(model, fits[i].limits);
+    if (model.options.smooth > 1) set_smoothed_limit(model, fits[i].held_out, fits[i].inflation);
+    inflations[places[i]] = fits[i].inflation;
+  });
+  return inflations;
+}
+
+/// It inverts a covariance, which among very many channels is too dear for a mere note.
+std::vector<double> drift_in(const Model& model, std::span<const Moments> folds) {
+  constexpr Index most_unasked = 1024;
+  const Index sensors = model.pca.channels() / (model.options.lags + 1);
+  if (model.is_wide() || model.options.limits == LimitRule::textbook ||
+      (sensors > most_unasked && !model.options.allow_drift)) {
+    return {};
+  }
+  return find_drift(model.pca, folds, sensors);
 }
 
 }  // namespace
@@ -150,13 +171,23 @@ Results<Model> fit_models(Backend& backend, std::span<const Stream> streams,
         decompositions[s].value().parts.emplace_back().count = part.count;
     }
     const Decomposition& whole = decompositions[s].value();
-    jobs.push_back({&model, whole.parts, whole.products, {{s, {0, streams[s].rows()}}}});
+    const Rows rows{s, {0, streams[s].rows()}};
+    jobs.push_back({&model, whole.parts, whole.products, {rows}, rows});
   }
+  std::vector<std::vector<double>> drifts(jobs.size());
+  parallel_for(std::ssize(jobs), [&](Index j) {
+    drifts[j] = drift_in(*jobs[j].model, jobs[j].folds);
+    if (options.allow_drift) models[fitted[j]].value().drift = drifts[j];
+  });
   draw_calibration_rows(backend, jobs);
-  set_all_limits(backend, jobs, fitted, surveys, models);
+  const std::vector<double> inflations = set_all_limits(backend, jobs, fitted, surveys, models);
   std::vector<History> histories = start_histories(backend, jobs);
-  for (std::size_t j = 0; j < jobs.size(); ++j)
-    models[fitted[j]].value().history = std::move(histories[j]);
+  for (std::size_t j = 0; j < jobs.size(); ++j) {
+    Result<Model>& model = models[fitted[j]];
+    model.value().history = std::move(histories[j]);
+    std::ranges::move(advice_on(model.value(), drifts[j], inflations[j]),
+                      std::back_inserter(model.notes));
+  }
   return models;
 }
 

@@ -1,22 +1,113 @@
 #include "monitor/limit_recipe.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
-namespace eigenwatch {
+#include "common/quantile.hpp"
 
-std::vector<double> tails_to_read(double rate, double rows) {
-  constexpr double least_tail_rows = 4;
-  const double rarest = std::min(least_tail_rows / rows, 0.25);
-  if (rate >= rarest) return {rate};
-  return {rarest, std::min(8 * rarest, 0.5)};
+namespace eigenwatch {
+namespace {
+
+constexpr double least_tail_rows = 4;
+constexpr std::size_t most_rungs = 9;
+constexpr std::size_t anchor_rung = 2;
+
+/// The share of new scores that typically exceed the one of rank 2^rung, times the rows.
+double rung_tail(std::size_t rung) { return static_cast<double>(1 << rung) - 0.45; }
+
+/// A generalised Pareto tail through the anchor. Below a shape of 0 it ends, at 0 it is
+/// exponential, and at 0.5 it is that of sums of squares of Student's t with four degrees.
+struct ParetoTail {
+  double shape = 0;
+  double scale = 0;
+  double weight = 0;
+
+  /// Above the anchor, and as a share of the anchor's own tail.
+  double excess_at(double share) const { return scale * (std::pow(share, -shape) - 1) / shape; }
+  double share_above(double excess) const {
+    return std::pow(std::max(1 + shape * excess / scale, 0.0), -1 / shape);
+  }
+};
+
+constexpr std::size_t shape_count = 10;
+
+/// Each shape at its likeliest scale, weighted by its likelihood. The step between two rungs is the
+/// sum of as many exponential steps as there are scores in it.
+std::array<ParetoTail, shape_count> fit_tails(std::span<const double> values) {
+  static const auto shapes = [] {
+    std::array<std::pair<double, std::array<double, most_rungs>>, shape_count> table{};
+    for (std::size_t s = 0; s < shape_count; ++s) {
+      const ParetoTail unit{0.1 * static_cast<double>(s) - 0.05, 1};
+      table[s].first = unit.shape;
+      for (std::size_t r = 0; r < most_rungs; ++r) {
+        table[s].second[r] = unit.excess_at(rung_tail(r) / rung_tail(anchor_rung)) -
+                             unit.excess_at(rung_tail(r + 1) / rung_tail(anchor_rung));
+      }
+    }
+    return table;
+  }();
+  const auto steps = static_cast<double>((1 << (values.size() - 1)) - 1);
+  std::array<ParetoTail, shape_count> tails{};
+  for (std::size_t s = 0; s < shape_count; ++s) {
+    const auto& [shape, unit_steps] = shapes[s];
+    tails[s].shape = shape;
+    for (std::size_t r = 0; r + 1 < values.size(); ++r) {
+      tails[s].scale += (1 << r) * (values[r] - values[r + 1]) / unit_steps[r] / steps;
+      tails[s].weight -= (1 << r) * std::log(unit_steps[r]);
+    }
+    tails[s].weight -= steps * std::log(tails[s].scale);
+  }
+  const double best = std::ranges::max(tails, {}, &ParetoTail::weight).weight;
+  double total = 0;
+  for (ParetoTail& tail : tails) total += tail.weight = std::exp(tail.weight - best);
+  for (ParetoTail& tail : tails) tail.weight /= total;
+  return tails;
 }
 
-double value_at_rate(double rate, std::span<const double> tails, std::span<const double> values) {
-  if (tails.size() == 1) return values[0];
-  // Along an exponential tail.
-  return values[0] +
-         (values[0] - values[1]) * std::log(tails[0] / rate) / std::log(tails[1] / tails[0]);
+}  // namespace
+
+std::vector<double> tails_to_read(double rate, double rows) {
+  if (rate >= std::min(least_tail_rows / rows, 0.25)) return {rate};
+  rows = std::max(rows, 2 * least_tail_rows);
+  std::vector<double> tails;
+  for (int rank = 1; tails.size() < most_rungs && rank <= std::max(0.13 * rows, least_tail_rows);
+       rank *= 2)
+    tails.push_back((rank - 1) / (rows - 1));
+  return tails;
+}
+
+// A few scores cannot settle the shape. The likeliest one alone gave up to 28 times the rate on
+// heavy tails, so this is the value at which the weighted tails together give the rate.
+double value_at_rate(double rate, double rows, std::span<const double> values) {
+  if (values.size() == 1 || !(values.front() > values.back())) return values.front();
+  const double share = rate * std::max(rows, 2 * least_tail_rows) / rung_tail(anchor_rung);
+  if (share >= 1) return values[anchor_rung];
+  const auto tails = fit_tails(values);
+  double low = HUGE_VAL, high = 0;
+  for (const ParetoTail& tail : tails) {
+    low = std::min(low, tail.excess_at(share));
+    high = std::max(high, tail.excess_at(share));
+  }
+  for (int halving = 0; halving < 16 && high > 1.002 * low; ++halving) {
+    const double middle = std::sqrt(low) * std::sqrt(high);
+    double above = 0;
+    for (const ParetoTail& tail : tails) above += tail.weight * tail.share_above(middle);
+    (above > share ? low : high) = middle;
+  }
+  return values[anchor_rung] + high;
+}
+
+double quantile_of(std::span<const double> sorted, double probability) {
+  if (sorted.empty()) return NAN;
+  const QuantilePosition position = quantile_position(std::ssize(sorted), probability);
+  return position.between(sorted[position.below], sorted[position.above]);
+}
+
+double exceeded_by(double rate, std::span<const double> sorted, double rows) {
+  std::vector<double> values = tails_to_read(rate, rows);
+  for (double& value : values) value = quantile_of(sorted, 1 - value);
+  return value_at_rate(rate, rows, values);
 }
 
 double median_of_finite(std::vector<double> values) {

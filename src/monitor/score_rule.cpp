@@ -5,6 +5,7 @@
 #include "core/precision.hpp"
 #include "methods/dense.hpp"
 #include "methods/projections.hpp"
+#include "monitor/widen.hpp"
 
 namespace eigenwatch {
 
@@ -44,6 +45,12 @@ ScoreRule score_rule(const Pca& pca, const Charts& charts, Precision input) {
 }
 
 ScoreRule score_rule(const Model& model, Precision input) {
+  if (!model.drift.empty()) {
+    Model widened{
+        .pca = model.pca, .charts = model.charts, .limit = model.limit, .drift = model.drift};
+    widen_for_drift(widened);
+    return score_rule(widened, input);
+  }
   ScoreRule rule = score_rule(model.pca, model.charts, input);
   rule.limit = model.limit;
   return rule;

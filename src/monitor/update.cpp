@@ -80,6 +80,7 @@ class Rebuild {
     for_each_isolated(models_, chosen, [&](Index s) {
       follow(decompositions_[s].value().pca, former_(s).pca);
       models_[s] = draft(options_, decompositions_[s].value().pca);
+      models_[s].value().drift = former_(s).drift;
     });
   }
 
@@ -125,17 +126,18 @@ class Rebuild {
       jobs.push_back(
           {&former_(s), former_folds_[s].moments, whole.products, former_folds_[s].calibration});
     }
-    std::vector<PerStatistic> limits = cross_fit_limits(backend_, jobs);
+    std::vector<CrossFit> fits = cross_fit_limits(backend_, jobs);
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const Index s = chosen[i];
       const double former_share =
           1 - static_cast<double>(updates_[s].value().rows_learnt) / weight_of(history(s));
       const PerStatistic former = limits_of(former_(s));
       for (int kind = 0; kind < statistic_count; ++kind) {
-        const double correction = former[kind] / limits[2 * i + 1][kind];
-        if (std::isnormal(correction)) limits[2 * i][kind] *= std::pow(correction, former_share);
+        const double correction = former[kind] / fits[2 * i + 1].limits[kind];
+        if (std::isnormal(correction))
+          fits[2 * i].limits[kind] *= std::pow(correction, former_share);
       }
-      set_limits(models_[s].value(), limits[2 * i]);
+      set_limits(models_[s].value(), fits[2 * i].limits);
     }
   }
 

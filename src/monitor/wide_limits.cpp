@@ -22,17 +22,9 @@ class Ranking {
     std::ranges::sort(sorted_);
   }
 
-  double quantile(double probability) const {
-    if (sorted_.empty()) return NAN;
-    const QuantilePosition position = quantile_position(std::ssize(sorted_), probability);
-    return position.between(sorted_[position.below], sorted_[position.above]);
-  }
-
+  double quantile(double probability) const { return quantile_of(sorted_, probability); }
   double exceeded_by(double rate) const {
-    const std::vector<double> tails = tails_to_read(rate, static_cast<double>(sorted_.size()));
-    std::vector<double> values = tails;
-    for (double& value : values) value = quantile(1 - value);
-    return value_at_rate(rate, tails, values);
+    return eigenwatch::exceeded_by(rate, sorted_, static_cast<double>(sorted_.size()));
   }
 
  private:
@@ -43,6 +35,7 @@ class Ranking {
 struct Scored {
   std::vector<double> origins;  // One per statistic. Empty where there is no model.
   Scores scores;
+  HeldOut in_order;  // Only for a fold, and with smoothing.
 
   Ranking ranking(std::size_t kind, RowRange rows) const {
     if (origins.empty()) return {};
@@ -90,7 +83,16 @@ std::vector<Scored> score_out_of_fold(Backend& backend, std::span<const WideLimi
   const Results<Model> refits = refit_wide(backend, trainings, wholes);
   std::vector<const Model*> models(jobs.size());
   for (const Index i : surviving(refits)) models[owners[i]] = &refits[i].value();
-  return score_under(backend, models, rows);
+  std::vector<Scored> scored = score_under(backend, models, rows);
+  for (const Index j : owners) {
+    if (models[j] == nullptr || models[j]->options.smooth == 1) continue;
+    const Rule rule = rule_of(*models[j], models[j]->pca.input_precision);
+    const Rows& whole = jobs[j].whole;
+    const HeldOutJob pass{
+        {whole.stream, part_of(whole.range.count, fold, fold_count)}, models[j], &rule};
+    scored[j].in_order = std::move(score_held_out(backend, {&pass, 1}).front());
+  }
+  return scored;
 }
 
 /// With few rows per parameter, a model's own rows score not only lower than new ones but more
@@ -101,6 +103,8 @@ void set_from_folds(const WideLimitJob& job, const Scored& own,
   const double rate = model.options.false_alarm_rate;
   const std::vector<std::string> names = statistic_names(model.options.method);
   PerStatistic limits{};
+  std::vector<HeldOut> in_order;
+  double inflation = 1;
   for (std::size_t kind = 0; kind < own.origins.size(); ++kind) {
     std::vector<double> ratios, typical_ratios, tails;
     for (Index f = 0; f < fold_count; ++f) {
@@ -118,11 +122,17 @@ void set_from_folds(const WideLimitJob& job, const Scored& own,
         own.ranking(kind).quantile(0.5) / std::sqrt(static_cast<double>(model.pca.channels()));
     limits[kind] = own.origins[kind] + std::fmax(inflated, median_of_finite(tails)) +
                    (tie_margin - 1) * spread;
+    if (kind == score_statistic) {
+      inflation = std::fmax(median_of_finite(ratios), 1.0);
+      for (Index f = 0; f < fold_count; ++f)
+        in_order.push_back({held_out[f]->in_order.scores, ratios[f]});
+    }
     if (kind > 0 && names[kind - 1] == "spe")
       model.residual_inflation = std::fmax(median_of_finite(typical_ratios), 1.0);
   }
   model.score_origin = own.origins[score_statistic];
   set_limits(model, limits);
+  if (model.options.smooth > 1) set_smoothed_limit(model, in_order, inflation);
 }
 
 }  // namespace

@@ -9,6 +9,7 @@ struct WideLimitJob {
   Model* model = nullptr;
   const Survey* survey = nullptr;
   CalibrationRows calibration;
+  Rows whole;  ///< As in CrossFitJob.
 };
 
 /// Sets each model's limits, the origin of its score and the inflation of its residuals. The models

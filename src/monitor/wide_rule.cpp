@@ -55,16 +55,13 @@ FactorRule pca_pass(const Pca& pca, const std::vector<double>& kept, double nois
 /// largest entry names the channel at fault.
 WideRule pca_rule(const Pca& pca) {
   const Index leading = pca.n_components;
-  const Index count = pca.shrinkage > 0 ? std::ssize(pca.eigenvalues) : leading;
-  const double mean = total_variance(pca) / static_cast<double>(pca.varying_channels());
-  const double rest = pca.shrinkage > 0 ? pca.shrinkage * mean : minor_variance(pca);
+  const auto [variances, rest] = wide_variances(pca);
+  const Index count = std::ssize(variances);
   WideStatistic score{.squares = 1 / rest, .counts_fixed = true}, t2, spe{.squares = 1},
       minor = score;
   std::vector<double> kept;
   for (Index k = 0; k < count; ++k) {
-    const double value = pca.eigenvalues[k];
-    const double variance =
-        k < leading ? std::max(value, rest) : (1 - pca.shrinkage) * value + rest;
+    const double variance = variances[k];
     const double left = rest / variance;
     kept.push_back(1 - left);
     score.sources.push_back((1 - left) / variance);
@@ -112,6 +109,19 @@ WideRule factors_rule(const Factors& factors, const Pca& frame) {
 }
 
 }  // namespace
+
+std::pair<std::vector<double>, double> wide_variances(const Pca& pca) {
+  const Index count = pca.shrinkage > 0 ? std::ssize(pca.eigenvalues) : pca.n_components;
+  const double mean = total_variance(pca) / static_cast<double>(pca.varying_channels());
+  const double rest = pca.shrinkage > 0 ? pca.shrinkage * mean : minor_variance(pca);
+  std::vector<double> variances(count);
+  for (Index k = 0; k < count; ++k) {
+    const double value = pca.eigenvalues[k];
+    variances[k] =
+        k < pca.n_components ? std::max(value, rest) : (1 - pca.shrinkage) * value + rest;
+  }
+  return {std::move(variances), rest};
+}
 
 WideRule wide_rule(const Model& model, Precision input) {
   WideRule rule = has_factors(model.options.method) ? factors_rule(model.factors, model.pca)

@@ -25,6 +25,10 @@ struct WideRule {
   double limit = 0;
 };
 
+/// The variances by which a wide PCA model scores: of its first components, and of every other
+/// direction.
+std::pair<std::vector<double>, double> wide_variances(const Pca& pca);
+
 WideRule wide_rule(const Model& model, Precision input);
 
 /// A pass whose residuals are these deviations, but for the squaring of contributions. Those of a

@@ -16,10 +16,6 @@ struct Dice : Random {
 
   double between(double low, double high) { return low + (high - low) * uniform(); }
   Index below(Index end) { return static_cast<Index>(uniform() * static_cast<double>(end)); }
-  double normal() {
-    const double radius = std::sqrt(-2 * std::log(1 - uniform()));
-    return radius * std::cos(turn * uniform());
-  }
 };
 
 }  // namespace eigenwatch::simulate

@@ -45,7 +45,7 @@ def test_fit_options_reach_the_model(run):
 def test_score_and_transform_write_each_row(run):
     healthy, today = readings(), readings(60, seed=1)
     today[40:, 2] += 30
-    today[25, 0] = np.nan
+    today[25] = np.nan
     times = [f"2025-03-01T06:{minute:02}:00Z" for minute in range(60)]
     save_csv("pier.csv", healthy, NAMES)
     save_csv("today.csv", today[:, ::-1], ["stamp", *NAMES[::-1]], times)

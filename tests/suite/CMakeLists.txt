@@ -6,6 +6,7 @@ add_library(eigenwatch_suite OBJECT
   ../support/table.cpp
   cpu_test.cpp
   engine_test.cpp
+  gaps_test.cpp
   hard_inputs_test.cpp
   ica_monitor_test.cpp
   ica_test.cpp
@@ -15,6 +16,8 @@ add_library(eigenwatch_suite OBJECT
   properties_test.cpp
   reference_test.cpp
   scheduling_test.cpp
+  sensitivity_test.cpp
+  training_rows_test.cpp
   update_test.cpp)
 target_link_libraries(eigenwatch_suite PUBLIC eigenwatch_testing hwy::hwy rapidcheck)
 

@@ -82,8 +82,8 @@ TEST_P(Promises, ChannelsMeetByNameOrElseByPosition) {
   EXPECT_EQ(to_vector(score(model, named.select({3, 2, 1, 0})).score), right);
   EXPECT_EQ(to_vector(score(model, plain.select({0, 1, 3})).score), right);
 
-  const Results<Scores> refused = engine().score(model, {named.select({0, 1, 2}), plain});
-  EXPECT_THAT(refused[0].message(), HasSubstr("not here: \"d\""));
+  const Results<Scores> refused = engine().score(model, {named.select({0, 2}), plain});
+  EXPECT_THAT(refused[0].message(), HasSubstr("not here: \"b\", \"d\""));
   EXPECT_THAT(refused[1].message(), HasSubstr("the model has 3 channels and this stream has 4"));
 
   // Column numbers carry over to an input of the same width, and to no other.

@@ -96,7 +96,7 @@ TEST_P(HardInputs, ABrokenCorrelationOutscoresALargeCommonMove) {
   }
 }
 
-TEST_P(HardInputs, AGapCostsOnlyItsRow) {
+TEST_P(HardInputs, AGapCostsTheFitOnlyItsRow) {
   for (const Index channels : {4, 70}) {
     const Table clean = sensors(channels == 4 ? 4096 : 800, channels, 6);
     const Model complete = fit(clean.stream());
@@ -112,8 +112,8 @@ TEST_P(HardInputs, AGapCostsOnlyItsRow) {
       EXPECT_NEAR(model.value().limit, complete.limit, 0.02 * complete.limit);
 
       const Scores scores = score(model.value(), stream.slice({399, 3}));
-      EXPECT_TRUE(std::isfinite(scores.score[0]) && std::isnan(scores.score[1]) &&
-                  std::isfinite(scores.score[2]));
+      EXPECT_THAT(to_vector(scores.score), testing::Each(testing::Gt(0)));
+      EXPECT_THAT(scores.incomplete, ElementsAre(0, 1, 0));
       EXPECT_EQ(scores.alarm[1], 0);
     }
   }
@@ -122,7 +122,7 @@ TEST_P(HardInputs, AGapCostsOnlyItsRow) {
 TEST_P(HardInputs, AnOutageLongerThanAFoldIsLeftOutExactly) {
   const Table clean = sensors(3000, 6, 7);
   Table data = clean;
-  for (Index r = 0; r < 1300; ++r) data(r, r % 2) = NAN;
+  std::fill_n(data.values.begin(), 1300 * data.columns, NAN);
   const Model model = fit(data.stream());
   EXPECT_TRUE(
       near(model.pca.eigenvalues, reference::Pca(clean.slice(1300, 1700)).eigen.values, 1e-11));

@@ -2,6 +2,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/random.hpp"
+#include "monitor/limit_recipe.hpp"
 #include "support/on_device.hpp"
 
 namespace eigenwatch::test {
@@ -34,10 +36,6 @@ std::vector<double> false_alarms(const Engine& engine, Index rows, Index channel
       shares[s + 1] += share_above_limit(scores.value().statistics[s]) / draws;
   }
   return shares;
-}
-
-auto between(double low, double high) {
-  return testing::AllOf(testing::Ge(low), testing::Le(high));
 }
 
 TEST_P(Limits, TextbookT2MatchesItsTable) {
@@ -77,6 +75,22 @@ TEST_P(Limits, TextbookSpeHoldsWhereOneResidualVarianceDominates) {
 TEST_P(Limits, ARateBelowOneInTheRowCountIsExtrapolated) {
   EXPECT_THAT(false_alarms(engine(), 60, 3, 0, {}, 20)[0], between(0.002, 0.02));
   EXPECT_LE(false_alarms(engine(), 500, 4, 0, {.false_alarm_rate = 1e-4}, 20)[0], 2e-4);
+}
+
+TEST(LimitRecipe, AFittedTailHoldsARateFarBelowOneInTheRowCount) {
+  constexpr double rate = 1e-4;
+  constexpr int draws = 200, rows = 500;
+  Random random(1);
+  for (const double shape : {1e-9, 0.25, 0.5}) {  // From an exponential tail to a heavy one.
+    double exceeding = 0;
+    for (int draw = 0; draw < draws; ++draw) {
+      std::vector<double> scores(rows);
+      for (double& score : scores) score = (std::pow(1 - random.uniform(), -shape) - 1) / shape;
+      std::ranges::sort(scores);
+      exceeding += std::pow(1 + shape * exceeded_by(rate, scores, rows), -1 / shape) / draws;
+    }
+    EXPECT_THAT(exceeding / rate, between(0.2, 3)) << shape;
+  }
 }
 
 TEST_P(Limits, ALongPeriodicStreamIsSampledWithoutAliasing) {

@@ -56,6 +56,11 @@ double alarm_share(const Scores& scores) {
          static_cast<double>(scores.alarm.size());
 }
 
+double share_naming(const Scores& scores, Index channel) {
+  return static_cast<double>(std::ranges::count(scores.top_channel, channel)) /
+         static_cast<double>(std::ranges::count(scores.alarm, 1));
+}
+
 std::vector<double> to_vector(const Values& values) {
   std::vector<double> copy(values.size());
   for (Index i = 0; i < values.size(); ++i) copy[i] = values[i];

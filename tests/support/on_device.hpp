@@ -35,7 +35,13 @@ class OnDevice : public testing::TestWithParam<std::string> {
 // NOLINTEND(bugprone-macro-parentheses)
 
 double alarm_share(const Scores& scores);
+/// Of the alarms.
+double share_naming(const Scores& scores, Index channel);
 std::vector<double> to_vector(const Values& values);
+
+inline auto between(double low, double high) {
+  return testing::AllOf(testing::Ge(low), testing::Le(high));
+}
 
 /// Whether the two have one length and differ nowhere by more than `absolute` + `relative` *
 /// |right|.

@@ -135,6 +135,8 @@ std::vector<double> Pca::contributions(const Table& data, Index row) const {
 
 double cross_fit_limit(const Table& data, double false_alarm_rate) {
   const Pca whole(data);
+  const auto left_out = [&](double score) { return score / (1 - score / data.rows); };
+  const auto flattery = [&](Index rows) { return 1 - 1.0 * data.columns / rows; };
   std::vector<double> ratios;
   for (Index fold = 0; fold < 5; ++fold) {
     const Index first = data.rows * fold / 5;
@@ -142,9 +144,11 @@ double cross_fit_limit(const Table& data, double false_alarm_rate) {
     const Table held_out = data.slice(first, count);
     const Pca rest({data.rows - count, data.columns,
                     [&](Index r, Index c) { return data(r < first ? r : r + count, c); }});
-    ratios.push_back(score_quantile(rest, held_out, 0.9) / score_quantile(whole, held_out, 0.9));
+    ratios.push_back(score_quantile(rest, held_out, 0.9) * flattery(data.rows - count) /
+                     (left_out(score_quantile(whole, held_out, 0.9)) * flattery(data.rows)));
   }
-  return score_quantile(whole, data, 1 - false_alarm_rate) * std::max(1.0, quantile(ratios, 0.5));
+  return left_out(score_quantile(whole, data, 1 - false_alarm_rate)) *
+         std::max(1.0, quantile(ratios, 0.5));
 }
 
 }  // namespace eigenwatch::reference

@@ -65,4 +65,17 @@ Table sensors(Index rows, Index columns, std::uint64_t seed, double correlation)
           }};
 }
 
+Table Table::shifted(Index column, double size) const {
+  return {rows, columns,
+          [&](Index r, Index c) { return (*this)(r, c) + (c == column ? size : 0); }};
+}
+
+Table gauges(Index rows, Index columns, std::uint64_t seed) {
+  const Table parts = normal(rows, columns + 2, seed);
+  return {rows, columns, [&](Index r, Index c) {
+            return 20 + parts(r, c) + (2 + c % 2) * parts(r, columns) +
+                   (c % 3) * parts(r, columns + 1);
+          }};
+}
+
 }  // namespace eigenwatch::test

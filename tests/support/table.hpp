@@ -23,6 +23,8 @@ struct Table {
   double operator()(Index row, Index column) const { return values[row * columns + column]; }
 
   Table slice(Index first, Index count) const;
+  /// With `size` added to one column.
+  Table shifted(Index column, double size) const;
   /// The values that stream(precision) holds.
   Table rounded(Precision precision) const;
   /// Owns a copy. The room between a padded layout's values is NaN.
@@ -34,5 +36,8 @@ Table normal(Index rows, Index columns, std::uint64_t seed);
 /// A few shared factors plus unit noise, in unlike units around unlike offsets. The rows have the
 /// given lag-1 correlation.
 Table sensors(Index rows, Index columns, std::uint64_t seed, double correlation = 0);
+
+/// Two shared factors plus unit noise, around 20.
+Table gauges(Index rows, Index columns, std::uint64_t seed);
 
 }  // namespace eigenwatch::test

@@ -45,6 +45,15 @@ void add_learning(CLI::App& app, Settings& settings) {
   add(app, "--false-alarm-rate", "F", "The share of healthy rows that may alarm [0.01]",
       "a share such as 0.01", number_into(options.false_alarm_rate, 0.0));
   add_word(app, "--limits", "How alarm limits are set", options.limits);
+  add(app, "--lags", "N", "Judge each row together with the N before it [0]",
+      "a whole number from 0", number_into(options.lags, Index{0}));
+  add(app, "--smooth", "ROWS", "Average the score over this many rows, to see slighter faults [1]",
+      "a whole number from 1", number_into(options.smooth, Index{1}));
+  repeatable(add(app, "--covariates", "LIST",
+                 "Channels such as temperature, whose effect is taken out of the others",
+                 "a list of channel names", list_into(options.covariates)));
+  app.add_flag("--allow-drift", options.allow_drift,
+               "Let the channels that drift in training drift on without an alarm");
   add_framing(app, options.framing);
 
   app.option_defaults()->group(iteration_group);

@@ -1,0 +1,34 @@
+#include "prepare/bounds.hpp"
+
+#include <algorithm>
+
+#include "prepare/host_rows.hpp"
+
+namespace eigenwatch {
+
+Bounds bounds_of(std::vector<double> readings) {
+  constexpr Index least_readings = 30;
+  constexpr Index readings_per_outer_one = 25;  // Leaves more out at each end than may be wild.
+  constexpr double widths = 2.5;
+  if (std::ssize(readings) < least_readings) return {};
+  const Index outer = std::ssize(readings) / readings_per_outer_one;
+  const auto low = readings.begin() + outer, high = readings.end() - 1 - outer;
+  std::nth_element(readings.begin(), low, readings.end());
+  std::nth_element(low + 1, high, readings.end());
+  const double margin = widths * (*high - *low);
+  return margin > 0 ? Bounds{*low - margin, *high + margin} : Bounds{};
+}
+
+void blank_wild_values(Dense& rows) {
+  for (Index c = 0; c < rows.columns; ++c) {
+    const std::vector<double> readings = readings_of(rows, c);
+    const Bounds bounds = bounds_of(readings);
+    const auto wild = std::ranges::count_if(readings, [&](double x) { return bounds.excludes(x); });
+    if (wild == 0 || wild > std::ceil(most_wild_share * std::ssize(readings))) continue;
+    for (Index r = 0; r < rows.rows; ++r) {
+      if (bounds.excludes(rows(r, c))) rows(r, c) = NAN;
+    }
+  }
+}
+
+}  // namespace eigenwatch

@@ -1,0 +1,261 @@
+#include "prepare/covariates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <atomic>
+#include <numeric>
+
+#include "core/sample.hpp"
+#include "eigenwatch/result.hpp"
+#include "prepare/bounds.hpp"
+#include "prepare/host_rows.hpp"
+
+namespace eigenwatch {
+namespace {
+
+constexpr Index regression_folds = 5;
+
+/// The folds take turns, so that each of them meets every season.
+Index regression_fold(Index row, Index rows) {
+  return row * (8 * regression_folds) / rows % regression_folds;
+}
+
+/// Halfway between even in value and even in rank, so that a rare frost gets its own segments.
+std::vector<double> knots_for(std::vector<double> values, Index covariates) {
+  constexpr Index most_segments = 48;
+  constexpr Index rows_per_segment = 60;
+  constexpr Index least_segment_rows = 20;
+  std::ranges::sort(values);
+  const Index count = std::ssize(values);
+  const double width = values.back() - values.front();
+  std::vector<double> knots{values.front()};
+  if (width == 0) return knots;
+  const auto segments = static_cast<double>(
+      std::clamp<Index>(count / (rows_per_segment * covariates), 1, most_segments));
+  double passed = 0;
+  for (Index i = least_segment_rows; i < count - least_segment_rows; ++i) {
+    const double share = ((values[i] - values.front()) / width + 1.0 * i / count) / 2;
+    if (share * segments < passed + 1 || values[i] == knots.back() || values[i] == values.back())
+      continue;
+    knots.push_back(values[i]);
+    passed = std::floor(share * segments);
+    i += least_segment_rows;
+  }
+  knots.push_back(values.back());
+  return knots;
+}
+
+struct KnotWeight {
+  Index knot = 0;
+  double weight = 0;
+};
+
+/// Interpolates between the knots around each covariate's value, or extends the end segment.
+/// Returns whether every value is in the trained range.
+bool weigh_knots(const Regression& regression, std::span<const double> row,
+                 std::vector<KnotWeight>& weights) {
+  constexpr double margin = 0.01;  // Of the range, which is known only from a sample.
+  weights.clear();
+  bool inside = true;
+  Index first = 0;
+  for (std::size_t v = 0; v < regression.covariates.size(); ++v) {
+    const auto knots = std::span(regression.knots).subspan(first, regression.knot_counts[v]);
+    const double value = row[regression.covariates[v]];
+    const double slack = margin * (knots.back() - knots.front());
+    inside = inside && value >= knots.front() - slack && value <= knots.back() + slack;
+    if (knots.size() > 1) {
+      const Index above =
+          std::upper_bound(knots.begin() + 1, knots.end() - 1, value) - knots.begin();
+      const double share = (value - knots[above - 1]) / (knots[above] - knots[above - 1]);
+      weights.insert(weights.end(), {{first + above - 1, 1 - share}, {first + above, share}});
+    }
+    first += std::ssize(knots);
+  }
+  return inside;
+}
+
+bool has_covariates(const Regression& regression, std::span<const double> row) {
+  return std::ranges::all_of(regression.covariates, [&](Index c) { return std::isfinite(row[c]); });
+}
+
+/// Least squares for each sensor on the rows in which it has a reading.
+class KnotFit {
+ public:
+  KnotFit(const Regression& regression, const Dense& sample, std::span<const Index> sensors)
+      : regression_(regression),
+        knots_(std::ssize(regression.knots)),
+        weights_(sample.rows),
+        readings_(sample.rows, std::ssize(sensors)) {
+    for (Index r = 0; r < sample.rows; ++r) {
+      const bool usable = has_covariates(regression, sample.row(r));
+      if (usable) weigh_knots(regression, sample.row(r), weights_[r]);
+      for (Index s = 0; s < readings_.columns; ++s)
+        readings_(r, s) = usable ? sample(r, sensors[s]) : NAN;
+    }
+    for (Index s = 0; s < readings_.columns; ++s) centre(s);
+  }
+
+  /// Knots by sensors, from the rows that `wanted` accepts.
+  Dense solve(const std::function<bool(Index)>& wanted) const {
+    std::vector<Index> rows;
+    for (Index r = 0; r < readings_.rows; ++r) {
+      if (wanted(r) && has_readings(readings_.row(r))) rows.push_back(r);
+    }
+    Dense gram = penalty();
+    for (const Index r : rows) add_square(gram, r, 1);
+    const Dense shared = invert(gram).matrix;
+
+    Dense effects(readings_.columns, knots_);
+    for (Index s = 0; s < readings_.columns; ++s) {
+      Dense cross(1, knots_);
+      Dense own;
+      for (const Index r : rows) {
+        if (std::isfinite(readings_(r, s))) {
+          for (const auto [knot, weight] : weights_[r]) cross(0, knot) += weight * readings_(r, s);
+        } else {
+          if (own.rows == 0) own = gram;
+          add_square(own, r, -1);
+        }
+      }
+      const Dense solution = cross * (own.rows == 0 ? shared : invert(own).matrix);
+      std::ranges::copy(solution.values, effects.row(s).begin());
+    }
+    return effects.transposed();
+  }
+
+  /// A spike may lie within the seasons' range, and show only once they are taken out.
+  void blank_wild_residuals(const Dense& effects) {
+    Dense residuals = readings_;
+    for (Index r = 0; r < residuals.rows; ++r) {
+      for (const auto [knot, weight] : weights_[r])
+        add_scaled(residuals.row(r), -weight, effects.row(knot));
+    }
+    blank_wild_values(residuals);
+    for (std::size_t i = 0; i < residuals.values.size(); ++i) {
+      if (std::isnan(residuals.values[i])) readings_.values[i] = NAN;
+    }
+  }
+
+ private:
+  /// Through one of its own values, so that a constant sensor gets no effect at all.
+  void centre(Index sensor) {
+    const std::vector<double> values = readings_of(readings_, sensor);
+    if (values.empty()) return;
+    double offset = 0;
+    for (const double value : values) offset += (value - values[0]) / std::ssize(values);
+    for (Index r = 0; r < readings_.rows; ++r)
+      readings_(r, sensor) = readings_(r, sensor) - values[0] - offset;
+  }
+
+  /// Too slight to bend the fit. A knot without rows follows its neighbours, and covariates that
+  /// repeat each other share their effect.
+  Dense penalty() const {
+    constexpr double on_size = 1e-6, on_steps = 1e-3;
+    Dense penalty(knots_, knots_);
+    Index knot = 0;
+    for (const Index count : regression_.knot_counts) {
+      for (Index k = 0; k < count; ++k, ++knot) {
+        penalty(knot, knot) = on_size + on_steps * ((k > 0) + (k + 1 < count));
+        if (k > 0) penalty(knot, knot - 1) = penalty(knot - 1, knot) = -on_steps;
+      }
+    }
+    return penalty;
+  }
+
+  void add_square(Dense& gram, Index row, double sign) const {
+    for (const KnotWeight& one : weights_[row]) {
+      for (const KnotWeight& other : weights_[row])
+        gram(one.knot, other.knot) += sign * one.weight * other.weight;
+    }
+  }
+
+  const Regression& regression_;
+  Index knots_;
+  std::vector<std::vector<KnotWeight>> weights_;
+  Dense readings_;
+};
+
+std::vector<Index> covariate_channels(const Stream& stream, const std::vector<std::string>& names) {
+  const std::vector<std::string> all = stream.channel_names().names;
+  std::vector<Index> channels;
+  for (const std::string& name : names) {
+    channels.push_back(std::ranges::find(all, name) - all.begin());
+    if (channels.back() < stream.channels()) continue;
+    throw Error(Status::wrong_channels,
+                fmt::format("the covariate \"{}\" is not among the channels that were read", name));
+  }
+  if (names.size() == all.size())
+    throw Error(Status::wrong_channels, "every channel is a covariate, so none is left to watch");
+  std::ranges::sort(channels);
+  return channels;
+}
+
+}  // namespace
+
+LearntRegression learn_regression(const Stream& stream,
+                                  const std::vector<std::string>& covariates) {
+  constexpr Index least_values = 10;
+  LearntRegression learnt{{covariate_channels(stream, covariates)}};
+  Regression& whole = learnt.whole;
+  Dense sample = read_sample(stream, Index{1} << 15);
+  blank_wild_values(sample);
+  for (const Index channel : whole.covariates) {
+    std::vector<double> values = readings_of(sample, channel);
+    if (std::ssize(values) < least_values) {
+      throw Error(Status::too_few_rows,
+                  fmt::format("the covariate \"{}\" has {} values, and at least {} are needed",
+                              stream.channel_names().names[channel], values.size(), least_values));
+    }
+    const std::vector<double> knots = knots_for(std::move(values), std::ssize(covariates));
+    whole.knots.insert(whole.knots.end(), knots.begin(), knots.end());
+    whole.knot_counts.push_back(std::ssize(knots));
+  }
+
+  KnotFit fit(whole, sample, whole.sensors(stream.channels()));
+  const auto every_row = [](Index) { return true; };
+  fit.blank_wild_residuals(fit.solve(every_row));
+  learnt.held_out.assign(regression_folds, whole);
+  for (Index fold = 0; fold < regression_folds; ++fold) {
+    learnt.held_out[fold].effects =
+        fit.solve([&](Index r) { return regression_fold(r, sample.rows) != fold; }).values;
+  }
+  whole.effects = fit.solve(every_row).values;
+  return learnt;
+}
+
+Stream without_covariates(const Stream& stream, Correction correction) {
+  const std::vector<Index> sensors = correction.regressions[0].sensors(stream.channels());
+  std::uint8_t* const marks = correction.out_of_range.data();
+  const auto correct = [=, correction = std::move(correction)](RowRange range) {
+    const Index count = std::ssize(sensors);
+    const std::vector<Regression>& regressions = correction.regressions;
+    const Dense given = read_rows(stream, range);
+    Dense corrected(range.count, count);
+    std::vector<KnotWeight> weights;
+    for (Index r = 0; r < range.count; ++r) {
+      const Index row = range.first + r;
+      const Regression& regression =
+          regressions[regressions.size() > 1 ? regression_fold(row, stream.rows()) : 0];
+      const bool known = has_covariates(regression, given.row(r));
+      const bool outside = known && !weigh_knots(regression, given.row(r), weights);
+      // Lags make threads read the same row at once.
+      std::atomic_ref(marks[row]).store(outside, std::memory_order_relaxed);
+      const std::span<double> target = corrected.row(r);
+      if (!known || (outside && correction.blank_out_of_range)) {
+        blank(target);
+        continue;
+      }
+      for (Index s = 0; s < count; ++s) target[s] = given(r, sensors[s]);
+      for (const auto [knot, weight] : weights)
+        add_scaled(target, -weight, std::span(regression.effects).subspan(knot * count, count));
+      for (Index s = 0; s < count && correction.non_negative; ++s) {
+        if (target[s] < 0 && given(r, sensors[s]) >= 0) target[s] = 0;
+      }
+    }
+    return corrected;
+  };
+  return derived_stream(stream, stream.select(sensors).channel_names().names, correct);
+}
+
+}  // namespace eigenwatch

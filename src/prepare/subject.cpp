@@ -1,0 +1,77 @@
+#include "prepare/subject.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/listed.hpp"
+#include "eigenwatch/result.hpp"
+#include "monitor/match_channels.hpp"
+#include "prepare/covariates.hpp"
+#include "prepare/lags.hpp"
+
+namespace eigenwatch {
+namespace {
+
+void require_host(const Model& model, const Stream& stream) {
+  if (stream.memory() == Memory::host) return;
+  if (model.options.lags == 0 && model.options.covariates.empty()) return;
+  throw Error(Status::bad_input, "lags and covariates need rows in host memory");
+}
+
+void add_columns(Subject& subject, const Model& model, std::vector<Regression> regressions,
+                 Purpose purpose) {
+  subject.columns = subject.channels;
+  if (!model.options.covariates.empty()) {
+    subject.out_of_range = Array<std::uint8_t>(subject.channels.rows());
+    std::fill_n(subject.out_of_range.data(), subject.out_of_range.size(), 0);
+    subject.columns =
+        without_covariates(subject.columns, {std::move(regressions), subject.out_of_range,
+                                             purpose == Purpose::learning,
+                                             needs_non_negative_rows(model.options.method)});
+  }
+  if (model.options.lags > 0)
+    subject.columns = with_lags(subject.columns, model.options.lags, model.column_names());
+}
+
+}  // namespace
+
+Subject subject_of(const Model& model, const Stream& stream, Purpose purpose) {
+  validate(model);
+  require_host(model, stream);
+  const Framing& framing = model.options.framing;
+  std::vector<std::string> missing;
+  Subject subject{
+      framed(match_channels(unframed(model.channels, framing), stream, &missing), framing)};
+  // A model may have dropped some of a sensor's features.
+  if (subject.channels.channels() != std::ssize(model.channels.names))
+    subject.channels = match_channels(model.channels, subject.channels);
+  for (const std::string& covariate : model.options.covariates) {
+    if (std::ranges::count(missing, covariate) == 0) continue;
+    throw Error(Status::wrong_channels,
+                fmt::format("the model needs the covariate \"{}\", which is not here", covariate));
+  }
+  if (!missing.empty()) {
+    subject.notes.push_back("these channels of the model are not here, and count as gaps: " +
+                            listed(missing));
+  }
+  add_columns(subject, model, {model.regression}, purpose);
+  return subject;
+}
+
+Subject first_subject(Model& model, const Stream& channels) {
+  require_host(model, channels);
+  LearntRegression learnt;
+  if (!model.options.covariates.empty())
+    learnt = learn_regression(channels, model.options.covariates);
+  model.regression = std::move(learnt.whole);
+  Subject subject{channels};
+  add_columns(subject, model, std::move(learnt.held_out), Purpose::learning);
+  return subject;
+}
+
+bool needs_non_negative_rows(Method method) {
+  return method == Method::mfica || method == Method::nmf;
+}
+
+}  // namespace eigenwatch

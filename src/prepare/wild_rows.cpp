@@ -1,0 +1,188 @@
+#include "prepare/wild_rows.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/precision.hpp"
+#include "cpu/kernels.hpp"
+#include "prepare/gaussian.hpp"
+#include "prepare/host_rows.hpp"
+
+namespace eigenwatch {
+namespace {
+
+/// Under a model that wild rows have inflated, the others hold less than this of the variance.
+constexpr double least_tame_share = 2.0 / 3;
+constexpr double swamped_share = 0.01;
+
+/// The mean square of each column of `values`, less `centres` and times `weights`, without the
+/// values that are far beyond the rest. It is near 1 for clean rows, and errs low.
+template <class T>
+std::vector<float> tame_variances(const View& values, std::span<const double> centres,
+                                  std::span<const double> weights) {
+  const Index d = values.channels;
+  const std::vector<T> centre(centres.begin(), centres.end()),
+      weight(weights.begin(), weights.end());
+  std::vector<float> sizes(values.rows * d), reach(d), variances(d);
+  const auto share = 1 / static_cast<float>(values.rows);
+  for (Index r = 0; r < values.rows; ++r) {
+    const T* row = static_cast<const T*>(values.data) + r * values.row_stride;
+    float* size = &sizes[r * d];
+    for (Index c = 0; c < d; ++c)
+      size[c] = static_cast<float>(std::abs((row[c] - centre[c]) * weight[c]));
+    for (Index c = 0; c < d; ++c) reach[c] += 8 * share * size[c];
+  }
+  for (Index r = 0; r < values.rows; ++r) {
+    const float* size = &sizes[r * d];
+    for (Index c = 0; c < d; ++c) {
+      const float kept = size[c] < reach[c] ? size[c] : 0;
+      variances[c] += share * kept * kept;
+    }
+  }
+  return variances;
+}
+
+std::vector<double> inverses(std::vector<double> values) {
+  for (double& value : values) value = value > 0 ? 1 / value : 0;
+  return values;
+}
+
+/// Each channel's mean and deviation. A model that is not standardised lacks them, so its sample's
+/// serve.
+Gaussian marginals_of(const Model& model) {
+  const FitOptions& options = model.options;
+  if (!has_factors(options.method) && !(options.scale && options.centre))
+    return marginal_gaussian(dense_of(model.history.sample));
+  Gaussian marginals{model.pca.mean, model.pca.scale};
+  for (const ConstantChannel& constant : model.pca.constant_channels)
+    marginals.scale[constant.channel] = 0;
+  return marginals;
+}
+
+/// What the other channels leave unexplained of each, in deviations; 0 where they determine it.
+Projection unexplained_projection(const Gaussian& gaussian) {
+  Dense weights = gaussian.precision.scaled_columns(inverses(gaussian.scale));
+  for (Index c = 0; c < weights.rows; ++c) {
+    const double precision = gaussian.precision(c, c);
+    const bool open = gaussian.scale[c] > 0 && !gaussian.determines(precision);
+    for (double& weight : weights.row(c)) weight *= open ? 1 / std::sqrt(precision) : 0;
+  }
+  return {gaussian.mean, std::move(weights.values), weights.rows};
+}
+
+struct Suspect {
+  Fence fence;
+  double mean = 0;  // Of the fence's values, as the model has it, like the next.
+  double deviation = 1;
+};
+
+std::vector<Suspect> glance(const Model& model) {
+  constexpr Index most_rows = 512;
+  constexpr float suspicious = 0.75;  // Four standard errors below 1.
+  View rows = view_of(model.history.sample);
+  const Index step = std::max<Index>(rows.rows / most_rows, 1);
+  rows.rows /= step;
+  rows.row_stride *= step;
+  const Index d = rows.channels;
+
+  const Gaussian marginals = marginals_of(model);
+  const std::vector<double>& deviations = marginals.scale;
+  std::vector<Suspect> suspects;
+  with_type(rows.precision, [&]<class T>(T) {
+    std::vector<float> variances = tame_variances<T>(rows, marginals.mean, inverses(deviations));
+    for (Index c = 0; c < d; ++c) {
+      if (deviations[c] > 0 && variances[c] < suspicious)
+        suspects.push_back({{c}, marginals.mean[c], deviations[c]});
+    }
+    if (model.is_wide()) return;
+    const Projection unexplained = unexplained_projection(gaussian_of(model));
+    Array<T> values(rows.rows * d);
+    cpu::project_block(rows, unexplained, values.data());
+    variances = tame_variances<T>(row_major(values.data(), rows.rows, d), std::vector<double>(d),
+                                  std::vector<double>(d, 1.0));
+    for (Index c = 0; c < d; ++c) {
+      const auto weights = unexplained.weights.begin() + c * d;
+      if (variances[c] >= suspicious || weights[c] == 0) continue;
+      suspects.push_back({{c, unexplained.mean, {weights, weights + d}}});
+    }
+  });
+  return suspects;
+}
+
+double variance_within(std::span<const double> values, Bounds bounds) {
+  double count = 0, mean = 0, scatter = 0;
+  for (const double value : values) {
+    if (bounds.excludes(value)) continue;
+    const double step = value - mean;
+    mean += step / ++count;
+    scatter += step * (value - mean);
+  }
+  return scatter / count;
+}
+
+}  // namespace
+
+double Fence::value_of(std::span<const double> row) const {
+  if (weights.empty()) return row[column];
+  double value = 0;
+  for (std::size_t c = 0; c < row.size(); ++c) value += weights[c] * (row[c] - mean[c]);
+  return value;
+}
+
+WildRows find_wild_rows(const Model& model, double share_left_out) {
+  if (model.history.sample.rows == 0) return {};
+  std::vector<Suspect> suspects = glance(model);
+  if (suspects.empty()) return {};
+
+  const Dense sample = dense_of(model.history.sample);
+  std::vector<std::pair<double, Fence>> harmed;
+  std::vector<double> values(sample.rows);
+  for (auto& [fence, mean, deviation] : suspects) {
+    // A switch that is rarely on is not wild, however little the others explain it.
+    if (std::isinf(bounds_of(readings_of(sample, fence.column)).low)) continue;
+    for (Index r = 0; r < sample.rows; ++r) values[r] = fence.value_of(sample.row(r));
+    fence.bounds = bounds_of(values);
+    // So few rows cannot hold a third of the variance from any nearer.
+    fence.bounds.low = std::min(fence.bounds.low, mean - 3 * deviation);
+    fence.bounds.high = std::max(fence.bounds.high, mean + 3 * deviation);
+    const double tame_share = variance_within(values, fence.bounds) / (deviation * deviation);
+    if (tame_share < least_tame_share) harmed.emplace_back(tame_share, std::move(fence));
+  }
+  std::ranges::stable_sort(harmed, {}, &std::pair<double, Fence>::first);
+
+  // With lags, one wild reading is in several rows.
+  const double most = std::ceil(most_wild_share * sample.rows) * (model.options.lags + 1) -
+                      share_left_out * sample.rows;
+  WildRows wild;
+  std::vector<char> beyond(sample.rows);
+  for (auto& [tame_share, fence] : harmed) {
+    for (Index r = 0; r < sample.rows; ++r)
+      beyond[r] |= fence.bounds.excludes(fence.value_of(sample.row(r)));
+    if (std::ranges::count(beyond, 1) > std::max(most, 0.0)) {
+      // Far rows are part of this record. Only those that swamp a channel are still left out.
+      wild.regime = fence.column;
+      const auto swamped =
+          std::ranges::lower_bound(harmed, swamped_share, {}, &std::pair<double, Fence>::first);
+      wild.fences.resize(std::min<std::size_t>(wild.fences.size(), swamped - harmed.begin()));
+      break;
+    }
+    wild.fences.push_back(fence);
+  }
+  return wild;
+}
+
+Stream without_wild_rows(const Stream& stream, std::vector<Fence> fences) {
+  const auto screen = [stream, fences = std::move(fences)](RowRange range) {
+    Dense rows = read_rows(stream, range);
+    for (Index r = 0; r < rows.rows; ++r) {
+      const auto excludes = [&](const Fence& fence) {
+        return fence.bounds.excludes(fence.value_of(rows.row(r)));
+      };
+      if (std::ranges::any_of(fences, excludes)) blank(rows.row(r));
+    }
+    return rows;
+  };
+  return derived_stream(stream, stream.channel_names().names, screen);
+}
+
+}  // namespace eigenwatch
