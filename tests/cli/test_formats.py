@@ -185,6 +185,11 @@ def test_a_wav_file_from_a_pipe_has_no_length(run):
     np.testing.assert_allclose(read_back(run, "piped.wav", 3), CLEAN, atol=1e-6)
 
 
+def test_a_compression_that_the_library_lacks_is_named(run):
+    save_hdf5("rig.h5", {"x": CLEAN}, compression="lzf")
+    assert "filter 'lzf'" in run("fit rig.h5 -o models", status=1).stderr
+
+
 def test_other_binary_formats_are_named(run):
     np.savez("rig.npz", x=CLEAN)
     assert "is a zip archive" in run("fit rig.npz -o models", status=1).stderr

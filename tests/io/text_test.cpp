@@ -102,6 +102,7 @@ TEST_F(Text, ThatIsFaultyOrUnclearGetsThePlaceAndTheCause) {
   const std::pair<std::string, const char*> cases[] = {
       {"", "pier.csv: is empty"},
       {"# nothing\n\n", "has no rows"},
+      {"LabVIEW Measurement\nRate\t1\t2", "has no rows"},
       {"a,b\n", "has no rows of numbers"},
       {std::string("a\0,\0b\0", 6), "binary or UTF-16"},
       {"a,b\n1,2\n3,OVER\n",
@@ -144,6 +145,7 @@ TEST_F(Text, ThatIsUnclearIsSettledByAnOption) {
   };
   EXPECT_THAT(values("a\tb\n1\t1,234\n", {.decimal = ','}), ElementsAre(1, 1.234));
   EXPECT_THAT(values("value\n1,5\n2,5\n", {.separator = ';'}), ElementsAre(1.5, 2.5));
+  EXPECT_THAT(refusal("1,2\n1,2\n", {.text = {.header_line = 1}}), HasSubstr("has no rows"));
   EXPECT_THAT(values("400,410\n1,2\n", {.header_line = 1}), ElementsAre(1, 2));
   EXPECT_THAT(values("a,b\n1,2,3\n", {.header_line = no_header}), ElementsAre(1, 2, 3));
   EXPECT_THAT(values("0,1\n0.5,1.5\n", {}), ElementsAre(0.5, 1.5));

@@ -28,6 +28,7 @@ TEST(Clock, ReadsStampsAsLoggersWriteThem) {
                                                   {"2024-03-01 01:00:00.000 -0530", 6.5},
                                                   {"2024-02-29 24:00:00", 0},
                                                   {"2024-03-01 00:00:00,9", 0.00025},
+                                                  {"2024-03-01 06:30 CET", 6.5},
                                                   {"20240301T063000", 6.5},
                                                   {"1 Mar 2024 6:30 PM", 18.5},
                                                   {"Friday, March 1, 2024 12:30 am", 0.5},
@@ -39,7 +40,7 @@ TEST(Clock, ReadsStampsAsLoggersWriteThem) {
     EXPECT_NEAR(moment.universal(0), first_of_march + 3600 * hours, 1e-6) << text;
   }
   for (const char* text :
-       {"", "NaN", "soon", "2023-02-29", "2024-03-01 25:00", "2024-03-01 6:30 CET"}) {
+       {"", "NaN", "soon", "2023-02-29", "2024-03-01 25:00", "2024-03-01 6:30 sharp"}) {
     EXPECT_EQ(Clock().read(text).kind, Moment::Kind::unreadable) << text;
   }
   EXPECT_EQ(Clock("%Y %j %H%M%S.%f %z").read("2024 061 010000.25 +0100").universal(0),
@@ -143,7 +144,7 @@ TEST_F(Times, RunOnFromPartToPart) {
 
 TEST_F(Times, ShowEveryLostRowOfALongLog) {
   const std::vector<Index> after_loss{1, 9000, 16383, 16384, 16385, 32768, 49999};
-  for (const char* format : {"%F %T", "%d/%m/%Y %H:%M", "%m/%d/%y %H:%M"}) {
+  for (const char* format : {"%F %T", "%d/%m/%Y %H:%M", "%m/%d/%y %H:%M", "%Y%m%d%H%M", "%c"}) {
     std::vector<std::string> times;
     for (Index row = 0, minute = 0; row < 50000; ++row, ++minute) {
       minute += std::ranges::count(after_loss, row);

@@ -35,7 +35,9 @@ Outcome checked(Outcome outcome) {
   if (outcome >= 0) return outcome;
   std::string cause;
   const auto keep_innermost = [](unsigned depth, const H5E_error2_t* error, void* text) {
-    if (depth == 0 && error->desc != nullptr) *static_cast<std::string*>(text) = error->desc;
+    const std::string_view said = error->desc != nullptr ? error->desc : "";
+    // Below a missing filter lies only the search for it.
+    if (depth == 0 || said.starts_with("required filter")) *static_cast<std::string*>(text) = said;
     return herr_t{0};
   };
   H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, keep_innermost, &cause);

@@ -35,6 +35,15 @@ class LayoutFinder {
     layout_.offset = sample_.offset_of(line(layout_.first_line));
     layout_.width = width();
     skip_lines_above(after);
+    const auto is_filled_row = [&](const Line& candidate) {
+      const Cells cells = cells_at(candidate.number);
+      const Tally held =
+          tally_of({cells.begin(), cells.begin() + std::min(std::ssize(cells), width())});
+      return layout_.is_row(candidate.text) && held.filled() > 0;
+    };
+    if (std::ranges::none_of(sample_.lines().subspan(layout_.first_line - 1), is_filled_row)) {
+      refuse_without_numbers();
+    }
     return std::move(layout_);
   }
 

@@ -57,7 +57,7 @@ bool Sample::cut_into_lines(bool whole_file, Index header_line) {
   Index rows = 0;
   for (LineCursor cursor(without_byte_order_mark(text_)); !cursor.done();) {
     Line& line = lines_.emplace_back(cursor.next());
-    if (!line.ended) break;
+    if (!line.ended && !whole_file) break;
     if (is_labview() && is_labview_setting(line.text)) line.text = line.text.substr(0, 0);
     rows += line.number > header_line && kind_of_line(line.text) == LineKind::content &&
             has_more_digits_than_letters(line.text);

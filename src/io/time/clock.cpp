@@ -114,7 +114,7 @@ bool take_suffixes(StampCursor& cursor, double& time_of_day, Moment& moment) {
       time_of_day = std::fmod(time_of_day, noon) + (to_lower(word[0]) == 'p' ? noon : 0);
     } else if (is_one_of(word, {"Z", "UTC", "GMT"})) {
       moment.zoned = true;
-    } else {
+    } else if (word.size() < 3 || !word.ends_with('T')) {  // Zones such as CET say no offset.
       return false;
     }
   }

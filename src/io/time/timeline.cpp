@@ -134,6 +134,28 @@ ByDateOrder<Course> trace(const TimeReader& times, RowRange rows, const std::str
   return whole;
 }
 
+/// Stamps of digits alone look like numbers, so only several rows together can show what they are.
+std::string format_of(const TimeReader& times, RowRange rows, const ReadOptions& options) {
+  if (!options.time_format.empty()) return options.time_format;
+  constexpr double start_of_2100 = 4102444800;
+  const std::string first = times.at(rows.first);
+  for (const auto& [format, length] : {std::pair<const char*, std::size_t>{"%Y%m%d", 8},
+                                       {"%Y%m%d%H%M", 12},
+                                       {"%Y%m%d%H%M%S", 14},
+                                       {"%a %b %d %T %Y", 24}}) {
+    const auto fits = [&](Index row) {
+      const std::string text = times.at(row);
+      const double seconds = Clock(format).read(text).local[0];
+      return text.size() == length && seconds >= 0 && seconds < start_of_2100;
+    };
+    if (first.size() == length && fits(rows.first) && fits(rows.first + rows.count / 2) &&
+        fits(rows.end() - 1)) {
+      return format;
+    }
+  }
+  return "";
+}
+
 std::string place_of(Index row, const TimeReader& times) {
   return fmt::format("row {} ({})", row, cited(times.at(row)));
 }
@@ -164,7 +186,7 @@ RowRange rows_in_period(const std::filesystem::path& file, const TimeReader& tim
            place_of(row, times), give_format);
   };
   const std::string example = times.at(rows.first);
-  const std::string& format = options.time_format;
+  const std::string format = format_of(times, rows, options);
   if (Clock(format).read(example).kind == Moment::Kind::unreadable)
     refuse_unreadable_time(rows.first);
   const ByDateOrder<Course> courses =
@@ -198,7 +220,8 @@ Recording with_times_checked(const std::filesystem::path& file, Recording record
   const Index first = std::max(recording.first_row, options.start ? options.start->row : 0);
   const RowRange rows{first, recording.first_row + recording.stream.rows() - first};
   if (!options.check_times || !recording.times || rows.count <= 0) return recording;
-  ByDateOrder<Course> courses = trace(recording.times, rows, options.time_format, {});
+  ByDateOrder<Course> courses =
+      trace(recording.times, rows, format_of(recording.times, rows, options), {});
   Course& course = *std::ranges::min_element(
       courses, {}, [](const Course& c) { return std::pair(c.faults(), c.after_gap.count); });
 
