@@ -128,8 +128,9 @@ TEST_F(Times, ThatRepeatGoBackOrJumpAreNoted) {
 }
 
 TEST_F(Times, ThatAreMerelyUnevenHaveNoGaps) {
-  EXPECT_THAT(breaks_of(read_file(log({"0", "1", "3", "4", "5", "7", "8", "10", "11"}))),
+  EXPECT_THAT(breaks_of(read_file(log({"0", "10", "30", "40", "50", "70", "80", "100"}))),
               IsEmpty());
+  EXPECT_THAT(breaks_of(read_file(log({"0", "1", "2", "3", "5", "6", "7", "8"}))), IsEmpty());
   EXPECT_THAT(breaks_of(read_file(log({"2024-01", "2024-02", "2024-03", "2024-04"}))), IsEmpty());
 }
 

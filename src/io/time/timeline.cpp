@@ -69,7 +69,9 @@ double longest_usual_step(std::vector<double> steps) {
     std::ranges::nth_element(steps, place);
     return *place;
   };
-  return std::min(1.5 * quantile(0.9), 5 * quantile(0.5));
+  const double median = quantile(0.5);
+  // Stamps in whole seconds skip one now and then where the logger is a little slower than that.
+  return std::max(std::min(1.5 * quantile(0.9), 5 * median), median == 1 ? 2.0 : 0.0);
 }
 
 /// The last moments are those of `rows`. Any before them only lead up to these.
