@@ -1,9 +1,6 @@
 #include "cli/csv.hpp"
 
-#include <fmt/compile.h>
-
-#include <cmath>
-
+#include "cli/digits.hpp"
 #include "core/parallel.hpp"
 #include "core/precision.hpp"
 #include "io/strings.hpp"
@@ -12,67 +9,132 @@ namespace eigenwatch::cli {
 namespace {
 
 constexpr Index cells_per_block = 1 << 14;
-constexpr std::size_t widest_number = 32;
 
 char* put(char* out, std::string_view text) { return std::copy(text.begin(), text.end(), out); }
 
-char* put(char* out, const Table::Numbers& numbers, Index row) {
-  return with_type(numbers.values.precision(), [&]<class T>(T) {
-    const T value =
-        static_cast<const T*>(numbers.values.data())[numbers.offset + row * numbers.stride];
-    return std::isnan(value) ? out : fmt::format_to(out, FMT_COMPILE("{}"), value);
-  });
+/// Whether it is a cell as it stands, as nearly every time is.
+bool is_plain(std::string_view text) {
+  const auto plain = [](char c) {
+    return c >= ' ' && c <= '~' && c != ',' && c != ';' && c != '"';
+  };
+  return !text.empty() && io::is_digit(text[0]) && std::ranges::all_of(text, plain);
 }
 
-char* put(char* out, const Table::Constant& constant, Index) { return put(out, constant.text); }
+template <Real T>
+struct NumberCells {
+  const T* values;
+  Index stride;
 
-char* put(char* out, const Table::Flags& flags, Index row) {
-  return put(out, flags.values[row] ? "1" : "0");
-}
+  char* operator()(char* out, Index row) const { return put_number(out, values[row * stride]); }
+};
 
-char* put(char* out, const Table::Labels& labels, Index row) {
-  return labels.indices[row] < 0 ? out : put(out, labels.cells[labels.indices[row]]);
-}
+struct FlagCells {
+  const std::uint8_t* values;
 
-/// Enough for a line without its time.
-std::size_t widest_line(const Table& table) {
-  std::size_t bytes = (table.columns.size() + 2) * widest_number;
-  for (const Table::Column& column : table.columns) {
-    const auto* const labels = std::get_if<Table::Labels>(&column.cells);
-    if (!labels) continue;
-    const auto shorter = [](const auto& a, const auto& b) { return a.size() < b.size(); };
-    bytes += std::max_element(labels->cells.begin(), labels->cells.end(), shorter)->size();
+  char* operator()(char* out, Index row) const {
+    *out = values[row] != 0 ? '1' : '0';
+    return out + 1;
   }
-  return bytes;
-}
+};
 
-void format_block(const Table& table, RowRange range, fmt::memory_buffer& text) {
+struct LabelCells {
+  const Table::Labels* labels;
+
+  char* operator()(char* out, Index row) const {
+    const std::int32_t index = labels->indices[row];
+    return index < 0 ? out : put(out, labels->cells[index]);
+  }
+};
+
+/// A line as the cells that vary, each with the text that follows it up to the next.
+class LineFormat {
+ public:
+  explicit LineFormat(const Table& table) {
+    for (const Table::Column& column : table.columns) {
+      std::visit([&](const auto& cells) { add(cells); }, column.cells);
+      pieces_.back().after += ',';
+    }
+    pieces_.back().after.back() = '\n';
+    for (Piece& piece : pieces_) {
+      piece.after_size = piece.after.size();
+      piece.after.resize((piece.after_size / copy_size + 1) * copy_size);
+      room_ += room_for_number + piece.after.size();
+    }
+  }
+
+  /// Enough for a line with its row number, but without its time.
+  std::size_t room() const { return room_; }
+
+  char* put_cells(char* out, Index row) const {
+    for (const Piece& piece : pieces_) {
+      out = std::visit([&](const auto& cells) { return cells(out, row); }, piece.cells);
+      for (std::size_t done = 0; done < piece.after_size; done += copy_size) {
+        std::memcpy(out + done, piece.after.data() + done, copy_size);
+      }
+      out += piece.after_size;
+    }
+    return out;
+  }
+
+ private:
+  /// A copy of a fixed size is one or two instructions, and any other a call.
+  static constexpr std::size_t copy_size = 32;
+
+  struct Piece {
+    std::variant<NumberCells<float>, NumberCells<double>, FlagCells, LabelCells> cells;
+    std::string after = {};
+    std::size_t after_size = 0;
+  };
+
+  void add(const Table::Numbers& numbers) {
+    with_type(numbers.values.precision(), [&]<class T>(T) {
+      const T* const values = static_cast<const T*>(numbers.values.data());
+      pieces_.push_back({NumberCells<T>{values + numbers.offset, numbers.stride}});
+    });
+  }
+  void add(const Table::Constant& constant) { pieces_.back().after += constant.text; }
+  void add(const Table::Flags& flags) { pieces_.push_back({FlagCells{flags.values.data()}}); }
+  void add(const Table::Labels& labels) {
+    pieces_.push_back({LabelCells{&labels}});
+    room_ += std::ranges::max(labels.cells, {}, &std::string::size).size();
+  }
+
+  std::vector<Piece> pieces_;
+  std::size_t room_ = room_for_number;
+};
+
+void format_block(const Table& table, const LineFormat& format, RowRange range,
+                  fmt::memory_buffer& text) {
   const Timeline& timeline = table.timeline;
-  const std::size_t room = widest_line(table);
   std::vector<std::string> times;
   if (timeline.times) times = timeline.times({table.first_row + range.first, range.count});
+  std::size_t room = range.count * format.room();
+  for (std::string& time : times) {
+    if (!is_plain(time)) time = as_cell(time);
+    room += time.size();
+  }
 
   text.clear();
+  text.reserve(room);
+  char* out = text.data();
   for (Index row = range.first; row < range.end(); ++row) {
-    const std::string time = timeline.times ? as_cell(times[row - range.first]) : "";
-    text.reserve(text.size() + room + time.size());
-    char* out = text.end();
     if (table.numbered) {
-      out = fmt::format_to(out, FMT_COMPILE("{},"), timeline.number_of(table.first_row + row));
-    }
-    if (timeline.times) out = put(put(out, time), ",");
-    for (const Table::Column& column : table.columns) {
-      out = std::visit([&](const auto& cells) { return put(out, cells, row); }, column.cells);
+      out = fmt::format_to(out, FMT_COMPILE("{}"), timeline.number_of(table.first_row + row));
       *out++ = ',';
     }
-    out[-1] = '\n';
-    text.resize(out - text.data());
+    if (!times.empty()) {
+      out = put(out, times[row - range.first]);
+      *out++ = ',';
+    }
+    out = format.put_cells(out, row);
   }
+  text.resize(out - text.data());
 }
 
 }  // namespace
 
 std::string as_cell(std::string_view text) {
+  if (is_plain(text)) return std::string(text);
   std::string cell = io::printable(text);
   const std::size_t first = cell.find_first_not_of(' ');
   if (first != cell.npos && cell.find_first_of("=+-@") == first && !io::parse_whole<double>(cell)) {
@@ -84,7 +146,10 @@ std::string as_cell(std::string_view text) {
   return quoted + '"';
 }
 
-std::string as_cell(double number) { return std::isnan(number) ? "" : fmt::to_string(number); }
+std::string as_cell(double number) {
+  char text[room_for_number];
+  return {text, put_number(text, number)};
+}
 
 Table table_of(const Scores& scores, const Model& model) {
   Table::Labels culprits{scores.top_channel, model.channels.names};
@@ -121,6 +186,7 @@ void write_header(const Table& table, const Sink& sink) {
 }
 
 void write_rows(const Table& table, const Sink& sink) {
+  const LineFormat format(table);
   const Index block_rows = cells_per_block / std::ssize(table.columns) + 1;
   const Index blocks = (table.rows + block_rows - 1) / block_rows;
   const Index blocks_per_round = std::clamp(4 * available_threads(), 16, 64);
@@ -137,7 +203,7 @@ void write_rows(const Table& table, const Sink& sink) {
         return;
       }
       const Index row = (first + task - writers) * block_rows;
-      format_block(table, {row, std::min(block_rows, table.rows - row)},
+      format_block(table, format, {row, std::min(block_rows, table.rows - row)},
                    formatting[task - writers]);
     });
     std::swap(formatting, writing);

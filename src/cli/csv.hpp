@@ -18,6 +18,7 @@ struct Table {
     Index offset = 0;
     Index stride = 1;
   };
+  /// Never the first column.
   struct Constant {
     std::string text;
   };

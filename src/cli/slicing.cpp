@@ -15,11 +15,8 @@ Timeline timeline_of(const io::Recording& recording, Index step) {
   Timeline timeline{recording.first_row, step};
   if (!recording.times) return timeline;
   timeline.times = [&recording, step](RowRange rows) {
-    const Index first = recording.first_row + rows.first * step;
-    if (step == 1) return recording.times({first, rows.count});
-    std::vector<Index> starts(rows.count);
-    for (Index r = 0; r < rows.count; ++r) starts[r] = first + r * step;
-    return Timeline{.times = recording.times}.times_of(starts);
+    return io::times_every(recording.times, recording.first_row + rows.first * step, rows.count,
+                           step);
   };
   return timeline;
 }
