@@ -17,8 +17,9 @@ struct AlarmSummary {
   Index rows = 0;
   Index unscored_rows = 0;
   Index alarms = 0;
-  Index events = 0;         ///< Runs of consecutive alarms.
-  Index longest_event = 0;  ///< In rows.
+  Index out_of_range_alarms = 0;  ///< Those with covariates outside the trained range.
+  Index events = 0;               ///< Runs of consecutive alarms.
+  Index longest_event = 0;        ///< In rows.
   /// The stretch in which alarms most outnumber a fifth of the rows plus the expected false alarms,
   /// if they do so by at least 8. Unlike an event, it bridges the quiet rows of a faint fault.
   std::optional<RowRange> sustained;

@@ -27,7 +27,8 @@ struct Event {
   Index peak_row = 0;
   double peak_score = 0;
   double limit = 0;
-  std::vector<Cause> causes;  ///< The largest contribution first.
+  Index out_of_range_rows = 0;  ///< Those with covariates outside the trained range.
+  std::vector<Cause> causes;    ///< The largest contribution first.
 
   /// The causes that contribute at least half as much as the first.
   std::span<const Cause> responsible() const;

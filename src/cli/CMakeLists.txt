@@ -43,6 +43,7 @@ add_library(eigenwatch_command OBJECT
   report.cpp
   score.cpp
   show.cpp
+  slice.cpp
   slicing.cpp
   staging.cpp
   text_table.cpp

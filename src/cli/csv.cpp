@@ -160,6 +160,9 @@ Table table_of(const Scores& scores, const Model& model) {
                {"limit", Table::Constant{fmt::to_string(scores.limit)}},
                {"alarm", Table::Flags{scores.alarm}},
                {"top_channel", std::move(culprits)}}};
+  if (scores.out_of_range.size() > 0) {
+    table.columns.push_back({"out_of_range", Table::Flags{scores.out_of_range}});
+  }
   std::vector<Statistic> statistics = scores.statistics;
   if (model.options.method == Method::pca) statistics.push_back(pca_likelihood(model, scores));
   for (const auto& [name, values, limit] : statistics) {

@@ -16,7 +16,7 @@ namespace {
 constexpr Index listed_channels = 3;
 constexpr std::string_view events_header =
     "stream,start,end,peak,rows,start_time,end_time,peak_time,peak_score,limit,"
-    "channel,fault_size,channel_2,fault_size_2,channel_3,fault_size_3";
+    "channel,fault_size,channel_2,fault_size_2,channel_3,fault_size_3,out_of_range";
 
 std::string lines_of(std::span<const Event> events, const Subject& subject) {
   std::vector<Index> rows;
@@ -43,6 +43,7 @@ std::string lines_of(std::span<const Event> events, const Subject& subject) {
       add(listed ? as_cell(subject.model.channels.names[causes[c].channel]) : "");
       add(listed ? as_cell(causes[c].size) : "");
     }
+    add(std::to_string(event.out_of_range_rows));
     text += '\n';
     first += 3;
   }

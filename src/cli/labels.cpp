@@ -76,7 +76,9 @@ Stream read_with_labels(Job& job, const Model& model, const Settings& settings) 
   if (!learnt) return labels;
 
   const std::vector<ConstantChannel>& constants = model.pca.constant_channels;
-  const auto constant = std::ranges::find(constants, *learnt, &ConstantChannel::channel);
+  const auto constant = std::ranges::find(constants, *learnt, [&](const ConstantChannel& column) {
+    return model.channel_of(column.channel);
+  });
   const Stream sensors = job.stream();
   const std::optional<Index> place = place_of(labels, sensors.channel_names());
   if (constant == constants.end() || !place || samples_per_row(model.options.framing) > 1) {

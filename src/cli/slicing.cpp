@@ -1,7 +1,5 @@
 #include "cli/slicing.hpp"
 
-#include <cmath>
-
 #include "cli/labels.hpp"
 #include "io/refuse.hpp"
 
@@ -21,13 +19,10 @@ Timeline timeline_of(const io::Recording& recording, Index step) {
   return timeline;
 }
 
-Index count_unscored(const Slice& slice) {
-  const bool scored = slice.scores.score.size() > 0;
-  const Values& values = scored ? slice.scores.score : slice.columns.values;
-  const Index stride = scored ? 1 : slice.columns.columns;
-  Index count = 0;
-  for (Index i = 0; i < values.size(); i += stride) count += std::isnan(values[i]);
-  return count;
+/// The history is most of a model, and only an update needs it.
+Model without_history(Model model) {
+  model.history = {};
+  return model;
 }
 
 }  // namespace
@@ -38,10 +33,11 @@ struct Slicing::SlicedJob : Job {
   std::unique_ptr<StreamWork> work;
   Report outcome;
   Index rows_done = 0;
-  Index unscored_rows = 0;
+  OddRows odd_rows;
 
   Index step() const { return samples_per_row(model->options.framing); }
   Index rows() const { return stream().rows() / step(); }
+  Index lead_in() const { return std::min(model->lead_in(), rows_done); }
   Index rows_left() const { return failure ? 0 : rows() - rows_done; }
 };
 
@@ -55,14 +51,14 @@ Slicing::Slicing(const Settings& settings, Console& console)
 void Slicing::run(const Needs& needs, const Begin& begin) {
   needs_ = needs;
   if (models_.names().size() == 1) {
-    only_model_ = std::make_shared<const Model>(models_.load(models_.names()[0]));
+    only_model_ = std::make_shared<const Model>(without_history(models_.load(models_.names()[0])));
     if (!settings_.model) {
       console_.note(settings_.models.native(),
                     "using its only model, " + io::cited(only_model_->name));
     }
   }
   const auto input_bytes = [&](const Input& input) {
-    return input.bytes + (only_model_ ? 0 : models_.bytes_of(input.name));
+    return input.bytes + models_.bytes_of(only_model_ ? only_model_->name : input.name);
   };
   run_in_lanes(settings_, console_, needs.verb, inputs_.streams, input_bytes,
                [&](const Group& group) { return run_group(group, begin); });
@@ -100,12 +96,17 @@ Report Slicing::run_group(const Group& group, const Begin& begin) {
 }
 
 void Slicing::open(SlicedJob& job) const {
-  job.model = only_model_ ? only_model_ : std::make_shared<Model>(models_.load(job.input->name));
+  job.model = only_model_ ? only_model_
+                          : std::make_shared<Model>(without_history(models_.load(job.input->name)));
   if (settings_.labels) {
     job.labels = read_with_labels(job, *job.model, settings_);
   } else {
     job.read_for(*job.model, settings_.reading);
   }
+  if (!needs_.scores) return;
+  Result<Model> settled = with_rounding_of(*job.model, job.stream());
+  add_distinct(job.notes, settled.notes);
+  job.model = std::make_shared<Model>(std::move(settled).value());
 }
 
 Index Slicing::bytes_per_row(const SlicedJob& job) const {
@@ -122,8 +123,10 @@ void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Be
   std::vector<Stream> loaded(batch.size(), Matrix{});
   timing_.reading([&] {
     attempt_each(batch, [&](SlicedJob& job) {
-      const Index rows = std::min(job.rows_left(), slice_bytes / bytes_per_row(job) + 1);
-      const Stream input = job.stream().slice({job.rows_done * job.step(), rows * job.step()});
+      const Index most_rows = std::max(slice_bytes / bytes_per_row(job) + 1, job.model->lead_in());
+      const Index rows = job.lead_in() + std::min(job.rows_left(), most_rows);
+      const Stream input =
+          job.stream().slice({(job.rows_done - job.lead_in()) * job.step(), rows * job.step()});
       loaded[&job - batch.data()] = needs_.input_again ? input.in_memory() : input;
     });
   });
@@ -153,9 +156,10 @@ void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Be
         return results[i].value();
       };
       job.attempt([&] {
-        Slice slice{{job.rows_done, inputs[i].rows() / job.step()}, inputs[i]};
+        Slice slice{{job.rows_done, inputs[i].rows() / job.step() - job.lead_in()}, inputs[i]};
         if (!scores.empty()) slice.scores = value_of(scores);
         if (!columns.empty()) slice.columns = value_of(columns);
+        slice.drop_lead_in(job.lead_in());
         hand_over(slice, job, begin);
       });
     });
@@ -163,8 +167,7 @@ void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Be
 }
 
 void Slicing::hand_over(const Slice& slice, SlicedJob& job, const Begin& begin) {
-  const Array<std::uint8_t>& alarm = slice.scores.alarm;
-  if (settings_.fail_on_alarm && std::find(alarm.begin(), alarm.end(), 1) != alarm.end()) {
+  if (settings_.fail_on_alarm && slice.has_alarms()) {
     console_.raise_status(ExitStatus::alarm);
   }
   // A work may hold a file open, so it lives no longer than it must.
@@ -175,15 +178,12 @@ void Slicing::hand_over(const Slice& slice, SlicedJob& job, const Begin& begin) 
   }
   work->take(slice);
   job.rows_done += slice.range.count;
-  job.unscored_rows += count_unscored(slice);
+  job.odd_rows.add(slice);
   if (job.rows_left() > 0) {
     job.work = std::move(work);
     return;
   }
-  if (job.unscored_rows > 0) {
-    job.notes.push_back(fmt::format("{} of {} rows have gaps, so their results are empty",
-                                    job.unscored_rows, job.rows_done));
-  }
+  job.odd_rows.add_notes(job.rows_done, job.notes);
   job.outcome = work->finish();
 }
 

@@ -4,6 +4,7 @@
 
 #include "cli/lanes.hpp"
 #include "cli/model_folder.hpp"
+#include "cli/slice.hpp"
 #include "cli/timing.hpp"
 #include "eigenwatch/timeline.hpp"
 
@@ -18,13 +19,6 @@ struct Subject {
   Timeline timeline;
   std::optional<Stream> labels;  ///< With --labels: one for each row of the input.
   const std::vector<std::string>& notes;
-};
-
-struct Slice {
-  RowRange range;
-  Stream input;  ///< Ends with the slice's rows; the model may need some before them.
-  Scores scores = {};
-  Matrix columns = {};
 };
 
 /// What a command does with one stream. An exception fails that stream alone.

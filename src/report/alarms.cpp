@@ -36,7 +36,9 @@ AlarmTally::AlarmTally(const Model& model)
 void AlarmTally::add(const Scores& scores) {
   for (Index r = 0; r < scores.alarm.size(); ++r) {
     summary_.unscored_rows += std::isnan(scores.score[r]);
-    if (scores.alarm[r]) add_alarm(summary_.rows + r, scores.top_channel[r]);
+    if (!scores.alarm[r]) continue;
+    add_alarm(summary_.rows + r, scores.top_channel[r]);
+    if (scores.out_of_range.size() > 0) summary_.out_of_range_alarms += scores.out_of_range[r];
   }
   summary_.rows += scores.alarm.size();
 }

@@ -18,13 +18,15 @@ class EventFinder::OpenEvent {
   /// 0 between events.
   Index rows() const { return event_.rows.count; }
 
-  void add_row(Index row, double score, double limit, Index top_channel) {
+  /// Row `r` of these scores is the stream's `row`.
+  void add_row(Index row, const Scores& scores, Index r) {
     if (event_.rows.count++ == 0) event_.rows.first = row;
-    if (rows() > 1 && score <= event_.peak_score) return;
+    if (scores.out_of_range.size() > 0) event_.out_of_range_rows += scores.out_of_range[r];
+    if (rows() > 1 && scores.score[r] <= event_.peak_score) return;
     event_.peak_row = row;
-    event_.peak_score = score;
-    event_.limit = limit;
-    top_channel_ = top_channel;
+    event_.peak_score = scores.score[r];
+    event_.limit = scores.limit;
+    top_channel_ = scores.top_channel[r];
   }
 
   void add_sample(std::span<const double> contributions, std::span<const double> sizes,
@@ -87,7 +89,7 @@ std::vector<Event> EventFinder::add(const Stream& rows, const Scores& scores) {
     if (scores.alarm[r]) {
       const Index weight = report::sample_weight(open_->rows());
       if (weight > 0) open_->add_sample(contributions.next(), sizes.next(), weight);
-      open_->add_row(rows_ + r, scores.score[r], scores.limit, scores.top_channel[r]);
+      open_->add_row(rows_ + r, scores, r);
     } else if (open_->rows() > 0) {
       ended.push_back(open_->close());
     }

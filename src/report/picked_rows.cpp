@@ -43,7 +43,7 @@ std::span<const double> PickedRows::next() {
 void PickedRows::compute_batch() {
   const Index most_rows =
       std::max(values_per_batch / std::ssize(model_.channels.names), least_rows_per_batch);
-  const Index lags = 0;
+  const Index lags = model_.options.lags;
   // Rows on a device cannot be joined, so there a batch is one run, with the rows between its
   // picks.
   const bool one_run = rows_.memory() == Memory::device;

@@ -21,9 +21,12 @@ double weight_of(const Model& model, Index component, Index column) {
   return model.ica.mixing[column * model.ica.n_components + component] / model.pca.scale[column];
 }
 
+/// On the sensors of the row itself, whose columns come before those of its lags.
 std::vector<double> signature_of(const Model& model, Index component) {
-  std::vector<double> weights(model.channels.names.size());
-  for (Index c = 0; c < std::ssize(weights); ++c) weights[c] = weight_of(model, component, c);
+  std::vector<double> weights(model.channels.names.size(), NAN);
+  for (Index column = 0; const Index sensor : model.sensors()) {
+    weights[sensor] = weight_of(model, component, column++);
+  }
   return weights;
 }
 
@@ -64,6 +67,9 @@ Json Profiles::describe_model() const {
   return Json::object({{"name", model_.name},
                        {"method", io::word_for(model_.options.method)},
                        {"rows", model_.pca.rows},
+                       {"lags", model_.options.lags},
+                       {"smooth", model_.options.smooth},
+                       {"covariates", Json::array(model_.options.covariates)},
                        {"channels", channels_},
                        {"channelStride", stride_},
                        {"names", Json::array(indices(points()), name)},

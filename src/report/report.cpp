@@ -126,6 +126,7 @@ class StreamReport::Record {
                          {"span", ends_of({0, alarms.rows})},
                          {"unscored", alarms.unscored_rows},
                          {"alarms", alarms.alarms},
+                         {"outOfRangeAlarms", alarms.out_of_range_alarms},
                          {"share", alarms.share()},
                          {"expected", model_.options.false_alarm_rate},
                          {"eventCount", alarms.events},

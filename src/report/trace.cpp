@@ -24,6 +24,7 @@ void Trace::add(const Scores& scores, Index first_row) {
       stretch.sum += level;
       ++stretch.scored;
       stretch.alarms += scores.alarm[r];
+      if (scores.out_of_range.size() > 0) stretch.out_of_range += scores.out_of_range[r];
     }
     if (++offset == stride_) {
       offset = 0;
@@ -57,6 +58,7 @@ Json Trace::to_json(const Timeline& timeline) const {
     peak_rows.push_back(std::exchange(first, first + stride_) + stretch.peak_offset);
   }
   const auto mean = [](const Stretch& s) { return s.sum / static_cast<double>(s.scored); };
+  const bool covariates = !model_.options.covariates.empty();
   const auto if_thinned = [&](auto field) {
     return stride_ > 1 ? Json::array(stretches_, field) : Json();
   };
@@ -68,6 +70,7 @@ Json Trace::to_json(const Timeline& timeline) const {
        {"peakOffset", if_thinned(&Stretch::peak_offset)},
        {"scored", Json::array(stretches_, &Stretch::scored)},
        {"alarms", Json::array(stretches_, &Stretch::alarms)},
+       {"outOfRange", covariates ? Json::array(stretches_, &Stretch::out_of_range) : Json()},
        {"times", timeline.times ? Json::array(timeline.times_of(peak_rows)) : Json()}});
 }
 

@@ -30,6 +30,7 @@ class Trace {
     Index peak_offset = 0;
     Index scored = 0;
     Index alarms = 0;
+    Index out_of_range = 0;
   };
 
   const Model& model_;

@@ -139,3 +139,29 @@ def test_events_of_cycles_count_samples_and_name_the_bin(run):
     assert [longest[cell] for cell in ["start", "end", "rows"]] == ["6400", "6552", "20"]
     assert longest["channel"] == "0.5"
     assert columns(Path("scores/engine.csv").read_text())["row"][:2] == ["4800", "4808"]
+
+
+def test_lags_smoothing_and_covariates_are_carried_across_slices(run):
+    rng = np.random.default_rng(0)
+    heat = rng.uniform(0, 20, 33_000)
+    heat[30_000:30_100] = 40
+    values = np.column_stack([heat, readings(33_000) + heat[:, None]])
+    values[10_000:25_000, 3] += 30
+    values[rng.integers(3000, 33_000, 300), 1] = np.nan
+    minutes = np.arange(33_000) + 500 * (np.arange(33_000) // 7001)
+    times = (np.datetime64("2025-01-01T00:00") + minutes.astype("timedelta64[m]")).astype(str)
+    save_csv("pier.csv", values, ["time", "heat", *NAMES], times)
+    run("fit pier.csv --rows :3000 --lags 2 --smooth 5 --covariates heat -o models")
+    for folder, options in [("whole", ""), ("sliced", "--memory 1M")]:
+        run(f"transform models pier.csv -o {folder} {options}")
+        result = run(f"score models scores=pier.csv --residuals -o {folder} {options}")
+        run(f"report models pier.csv -o {folder}/page.html {options}")
+    assert contents("sliced") == contents("whole")
+
+    assert "have covariates outside the trained range" in result.stderr
+    assert numbers(columns(Path("whole/scores.csv").read_text())["out_of_range"])[
+        30_000:30_100
+    ].all()
+    longest = max(records("whole/events.csv"), key=lambda event: int(event["rows"]))
+    assert longest["channel"] == "east"
+    assert float(longest["fault_size"]) == pytest.approx(30, rel=0.05)

@@ -48,7 +48,7 @@ class StreamHistory {
   }
 
   scorePart() {
-    const { sustained, unscored, outOfRange, rows, limit, origin, unit } = this.stream;
+    const { sustained, unscored, rows, limit, origin, unit } = this.stream;
     const from = origin ? `, counted from the score of a perfect fit, ${rounded(origin, 4)}` : "";
     const thinned = `Where ${unit}s share a point, the line is their mean and the band reaches their extremes. `;
     return [
@@ -57,7 +57,7 @@ class StreamHistory {
         this.reset,
         key("alarm", "Alarm"),
         sustained && key("wash", "Sustained alarms"),
-        outOfRange > 0 && key("caution", "Outside the trained conditions"),
+        this.stretches.some((stretch) => stretch.outOfRange > 0) && key("caution", "Outside the trained conditions"),
         unscored > 0 && key("absent", "No score"),
       ),
       caption(

@@ -51,11 +51,22 @@ function finding(stream) {
   return [...opening, " Most often they name channel ", html("b", {}, channel), ...(size ? reading : []), "."];
 }
 
+function caveat({ outOfRangeAlarms, alarms }) {
+  if (outOfRangeAlarms === 0) return null;
+  const text =
+    `${whole(outOfRangeAlarms)} of the ${whole(alarms)} alarms came in conditions ` +
+    "that the model was not trained on, and may be false.";
+  return html("p", { class: "finding caveat" }, text);
+}
+
 function facts({ rows, unscored, alarms, share, expected, span, model, unit }) {
   const parts = [
     span?.[0].time && `${when(span[0])} to ${when(span[1])}`,
     `${whole(alarms)} of ${counted(rows - unscored, unit)} in alarm (${percent(share)}; ${rounded(100 * expected)}% if healthy)`,
     `${model.method} model \u201c${model.name}\u201d, from ${counted(model.rows, unit)} of ${counted(model.channels, "channel")}`,
+    model.lags > 0 && counted(model.lags, "lag"),
+    model.smooth > 1 && `smoothed over ${counted(model.smooth, unit)}`,
+    model.covariates.length > 0 && `corrected for ${model.covariates.join(", ")}`,
   ];
   return parts.filter(Boolean).join(" \u00b7 ");
 }
@@ -75,6 +86,7 @@ function showStream(overview) {
       {},
       html("h2", {}, html("span", {}, stream.name), badge(stream)),
       html("p", { class: "finding" }, finding(stream)),
+      caveat(stream),
       html("p", { class: "muted" }, facts(stream)),
     ),
     history?.node,
