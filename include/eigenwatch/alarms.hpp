@@ -20,10 +20,14 @@ struct AlarmSummary {
   Index out_of_range_alarms = 0;  ///< Those with covariates outside the trained range.
   Index events = 0;               ///< Runs of consecutive alarms.
   Index longest_event = 0;        ///< In rows.
-  /// The stretch in which alarms most outnumber a fifth of the rows plus the expected false alarms,
-  /// if they do so by at least 8. Unlike an event, it bridges the quiet rows of a faint fault.
+
+  /// Alarms are sustained over a stretch in which they outnumber a fifth of the rows, plus the
+  /// expected false alarms, by at least 8. Unlike an event, it bridges the quiet rows of a faint
+  /// fault. This is the stretch with the largest such excess.
   std::optional<RowRange> sustained;
-  /// The channel that most alarms name: those of the sustained stretch, if there is one.
+  Index sustained_count = 0;
+  std::vector<RowRange> first_sustained;  ///< Up to 200 of them, in order.
+  /// The channel that most alarms name: those of `sustained`, if it is set.
   std::optional<Index> top_channel;
 
   double share() const;  ///< Of the scored rows, those in alarm.
@@ -54,6 +58,7 @@ class AlarmTally {
   };
 
   void add_alarm(Index row, Index channel);
+  void extend_stretch(Index row, Index channel);
 
   AlarmSummary summary_;
   double tolerated_share_;
@@ -61,9 +66,10 @@ class AlarmTally {
   Index event_rows_ = 0;
   Votes all_votes_;
 
-  // The best stretch that ends at the last alarm, and the excess of the best one so far.
+  // The stretch that the last alarm belongs to.
   Index stretch_start_ = 0;
   Index stretch_alarms_ = 0;
+  double stretch_excess_ = 0;  // The highest that it has had.
   Votes stretch_votes_;
   double best_excess_ = 0;
 };

@@ -16,6 +16,7 @@ struct Cause {
   /// By how much the channel reads too high, in its own units, if it alone is at fault: the mean
   /// over the event.
   double size = 0;
+  double spread = 0;  ///< The deviation of that over the event, which shows a fault that swings.
 
   bool operator==(const Cause&) const = default;
 };

@@ -16,7 +16,7 @@ namespace {
 constexpr Index listed_channels = 3;
 constexpr std::string_view events_header =
     "stream,start,end,peak,rows,start_time,end_time,peak_time,peak_score,limit,"
-    "channel,fault_size,channel_2,fault_size_2,channel_3,fault_size_3,out_of_range";
+    "channel,fault_size,fault_spread,channel_2,fault_size_2,channel_3,fault_size_3,out_of_range";
 
 std::string lines_of(std::span<const Event> events, const Subject& subject) {
   std::vector<Index> rows;
@@ -42,6 +42,7 @@ std::string lines_of(std::span<const Event> events, const Subject& subject) {
       const bool listed = c < std::ssize(causes);
       add(listed ? as_cell(subject.model.channels.names[causes[c].channel]) : "");
       add(listed ? as_cell(causes[c].size) : "");
+      if (c == 0) add(listed ? as_cell(causes[c].spread) : "");
     }
     add(std::to_string(event.out_of_range_rows));
     text += '\n';

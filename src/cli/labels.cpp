@@ -48,7 +48,10 @@ std::optional<Index> place_of(const Stream& labels, const ChannelNames& channels
 Stream read_labels(const Job& job, const Settings& settings) {
   io::ReadOptions options = settings.reading;
   options.columns = {*settings.labels};
-  options.exclude.clear();
+  // The other exclusions stay, since they may decide which column is the time.
+  std::erase_if(options.exclude, [&](const std::string& column) {
+    return io::equal_but_for_case(column, *settings.labels) || io::Bounds::parse(column);
+  });
   options.memory = job.memory / 2;
   try {
     Stream labels = job.input->read(options).stream;
@@ -73,6 +76,13 @@ Stream read_with_labels(Job& job, const Model& model, const Settings& settings) 
   io::ReadOptions options = settings.reading;
   if (!learnt) options.exclude.push_back(*settings.labels);
   job.read_for(model, std::move(options));
+  const Index step = samples_per_row(model.options.framing);
+  if (labels.rows() / step != job.stream().rows() / step) {
+    throw Error(
+        Status::bad_input,
+        fmt::format("has {} for {}; if it is still being written, pass --rows",
+                    io::counted(labels.rows(), "label"), io::counted(job.stream().rows(), "row")));
+  }
   if (!learnt) return labels;
 
   const std::vector<ConstantChannel>& constants = model.pca.constant_channels;
@@ -81,7 +91,7 @@ Stream read_with_labels(Job& job, const Model& model, const Settings& settings) 
   });
   const Stream sensors = job.stream();
   const std::optional<Index> place = place_of(labels, sensors.channel_names());
-  if (constant == constants.end() || !place || samples_per_row(model.options.framing) > 1) {
+  if (constant == constants.end() || !place || step > 1) {
     throw Error(Status::wrong_channels,
                 fmt::format("its model learnt from the labels as if they were a sensor; fit it "
                             "again with --exclude {}",

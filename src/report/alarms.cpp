@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace eigenwatch {
 namespace {
 
 constexpr double tolerated_extra_share = 0.2;
 constexpr double least_sustained_excess = 8;
+constexpr Index most_listed_stretches = 200;
 
 }  // namespace
 
@@ -50,23 +52,39 @@ void AlarmTally::add_alarm(Index row, Index channel) {
   summary_.events += event_rows_ == 1;
   summary_.longest_event = std::max(summary_.longest_event, event_rows_);
   all_votes_.add(channel);
+  extend_stretch(row, channel);
+}
 
-  // Kadane's search for the stretch with the largest sum. Rows without a score count as quiet.
+// Rows without a score count as quiet.
+void AlarmTally::extend_stretch(Index row, Index channel) {
   const auto excess_before = [&](Index end) {
     return static_cast<double>(stretch_alarms_) -
            tolerated_share_ * static_cast<double>(end - stretch_start_);
   };
-  if (excess_before(row) <= 0) {
+  // A stretch is over once quiet rows have undone it, or a good part of it.
+  const double bearable_loss = std::max(least_sustained_excess, stretch_excess_ / 5);
+  if (excess_before(row) <= std::max(stretch_excess_ - bearable_loss, 0.0)) {
     stretch_start_ = row;
     stretch_alarms_ = 0;
+    stretch_excess_ = 0;
     stretch_votes_.clear();
   }
   ++stretch_alarms_;
   stretch_votes_.add(channel);
   const double excess = excess_before(row + 1);
-  if (excess < least_sustained_excess || excess <= best_excess_) return;
+  if (excess <= stretch_excess_) return;
+  const bool counted = std::exchange(stretch_excess_, excess) >= least_sustained_excess;
+  if (excess < least_sustained_excess) return;
+
+  const RowRange rows{stretch_start_, row + 1 - stretch_start_};
+  if (!counted) ++summary_.sustained_count;
+  if (summary_.sustained_count <= most_listed_stretches) {
+    summary_.first_sustained.resize(summary_.sustained_count);
+    summary_.first_sustained.back() = rows;
+  }
+  if (excess <= best_excess_) return;
   best_excess_ = excess;
-  summary_.sustained = {stretch_start_, row + 1 - stretch_start_};
+  summary_.sustained = rows;
   summary_.top_channel = stretch_votes_.leader();
 }
 

@@ -53,11 +53,16 @@ class EventFinder::OpenEvent {
       const Cause cause{c, contributions_[c], sizes_[c]};
       if (!(cause.share > 0)) continue;
       total += cause.share;
+      if (std::ssize(causes) == Event::most_causes && !larger(cause, causes.back())) continue;
       causes.insert(std::ranges::upper_bound(causes, cause, larger), cause);
       if (std::ssize(causes) > Event::most_causes) causes.pop_back();
     }
-    if (!std::isnormal(total)) return std::vector<Cause>(top_channel_ >= 0, {top_channel_, 1, NAN});
-    for (Cause& cause : causes) cause.share /= total;
+    if (!std::isnormal(total))
+      return std::vector<Cause>(top_channel_ >= 0, {top_channel_, 1, NAN, NAN});
+    for (Cause& cause : causes) {
+      cause.share /= total;
+      cause.spread = sizes_.deviation(cause.channel);
+    }
     return causes;
   }
 

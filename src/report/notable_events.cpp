@@ -21,7 +21,7 @@ bool later(const Event& a, const Event& b) { return a.peak_row > b.peak_row; }
 }  // namespace
 
 NotableEvents::NotableEvents(const Model& model, Index count)
-    : count_(count), channels_(model.channels.names.size(), {.size = NAN}) {}
+    : count_(count), channels_(model.channels.names.size()) {}
 
 void NotableEvents::add(Event event) {
   const auto rows = static_cast<double>(event.rows.count);
@@ -31,7 +31,7 @@ void NotableEvents::add(Event event) {
     Blame& first = channels_[event.causes[0].channel];
     if (event.rows.count > first.longest_led) {
       first.longest_led = event.rows.count;
-      first.size = event.causes[0].size;
+      first.cause = event.causes[0];
     }
   }
   events_.push_back(std::move(event));
@@ -58,7 +58,7 @@ const std::vector<Event>& NotableEvents::kept() {
 std::vector<Cause> NotableEvents::causes() const {
   std::vector<Cause> causes;
   for (Index c = 0; c < std::ssize(channels_); ++c) {
-    if (channels_[c].rows > 0) causes.push_back({c, channels_[c].rows / rows_, size_on(c)});
+    if (channels_[c].rows > 0) causes.push_back({c, channels_[c].rows / rows_, NAN, NAN});
   }
   std::ranges::stable_sort(causes, std::greater(), &Cause::share);
   causes.resize(std::min(std::ssize(causes), Event::most_causes));

@@ -1,6 +1,8 @@
 // The few events that the page lists, and what all of them blame.
 #pragma once
 
+#include <cmath>
+
 #include "eigenwatch/events.hpp"
 
 namespace eigenwatch::report {
@@ -13,16 +15,16 @@ class NotableEvents {
   void add(Event event);
   /// The longest first.
   const std::vector<Event>& kept();
-  /// Over the rows of every event, the largest first. Each size is as size_on gives it.
+  /// The shares over the rows of every event, the largest first, without sizes.
   std::vector<Cause> causes() const;
-  /// From the longest event that blames this channel first; NaN if none does.
-  double size_on(Index channel) const { return channels_[channel].size; }
+  /// From the longest event that blames this channel first. If none does, its size is NaN.
+  Cause cause_on(Index channel) const { return channels_[channel].cause; }
 
  private:
   struct Blame {
     double rows = 0;  ///< Its shares of the events' rows.
     Index longest_led = 0;
-    double size;
+    Cause cause = {.size = NAN};
   };
 
   void prune();

@@ -16,8 +16,14 @@ void ChannelMeans::add(std::span<const double> row, double weight) {
   for (std::size_t c = 0; c < row.size(); ++c) {
     if (std::isnan(row[c])) continue;
     sums_[c].value += weight * row[c];
+    sums_[c].square += weight * row[c] * row[c];
     sums_[c].weight += weight;
   }
+}
+
+double ChannelMeans::deviation(Index channel) const {
+  const double mean = (*this)[channel];
+  return std::sqrt(std::max(sums_[channel].square / sums_[channel].weight - mean * mean, 0.0));
 }
 
 PickedRows::PickedRows(const Engine& engine, const Model& model, Deviation kind, const Stream& rows,

@@ -31,11 +31,13 @@ class ChannelMeans {
   Index channels() const { return std::ssize(sums_); }
   /// NaN for a channel that had only gaps.
   double operator[](Index channel) const { return sums_[channel].value / sums_[channel].weight; }
+  double deviation(Index channel) const;
   void clear() { sums_.clear(); }
 
  private:
   struct Sum {
     double value = 0;
+    double square = 0;
     double weight = 0;
   };
 

@@ -75,6 +75,7 @@ Json Profiles::describe_model() const {
                        {"names", Json::array(indices(points()), name)},
                        {"components", kept},
                        {"eigenvalues", Json::array(std::span(eigenvalues).first(shown))},
+                       {"eigenvalueCount", std::ssize(eigenvalues)},
                        {"variance", total_variance(model_.pca)},
                        {"signatures", signatures()}});
 }

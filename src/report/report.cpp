@@ -84,6 +84,8 @@ class StreamReport::Record {
                                       {"origin", Json(model_.score_origin, 6)},
                                       {"model", profiles.describe_model()},
                                       {"trace", trace_.to_json(timeline)},
+                                      {"stretchCount", summary().sustained_count},
+                                      {"stretches", stretches()},
                                       {"events", events(timeline)},
                                       {"causes", causes(events_.causes())},
                                       {"sizes", size_histories()},
@@ -109,15 +111,17 @@ class StreamReport::Record {
 
   /// A faint fault alarms only where the noise adds to it, so its events overstate it. The quiet
   /// rows of a sustained stretch set that right.
-  double fault_size(Index channel) const {
-    const std::optional<RowRange> sustained = summary().sustained;
-    return sizes_.median(sustained.value_or(RowRange{}), channel)
-        .value_or(events_.size_on(channel));
+  Json top_cause(const AlarmSummary& alarms) const {
+    if (!alarms.top_channel) return {};
+    const Index channel = *alarms.top_channel;
+    Cause cause = sizes_.estimate(alarms.sustained.value_or(RowRange{}), channel)
+                      .value_or(events_.cause_on(channel));
+    cause.channel = channel;
+    return describe(cause);
   }
 
   Json overview(const std::string& name, const Timeline& timeline) const {
     const AlarmSummary alarms = summary();
-    const auto& channel = alarms.top_channel;
     const auto ends_of = [&](RowRange rows) {
       return rows.count > 0 ? Json::array(moments({rows.first, rows.end() - 1}, timeline)) : Json();
     };
@@ -133,15 +137,22 @@ class StreamReport::Record {
                          {"longest", alarms.longest_event},
                          {"peak", trace_.peak()},
                          {"sustained", ends_of(alarms.sustained.value_or(RowRange{}))},
-                         {"channel", channel ? channel_name(*channel) : Json()},
-                         {"size", channel ? fault_size(*channel) : Json()},
+                         {"top", top_cause(alarms)},
                          {"outline", trace_.outline(detail_.outline_parts)}});
   }
 
+  Json describe(const Cause& cause) const {
+    return Json::array(std::array<Json, 4>{channel_name(cause.channel), Json(cause.share, 3),
+                                           Json(cause.size, 3), Json(cause.spread, 2)});
+  }
+
   Json causes(std::span<const Cause> causes) const {
-    return Json::array(causes, [&](const Cause& cause) {
-      return Json::array(
-          std::array<Json, 3>{channel_name(cause.channel), Json(cause.share, 3), cause.size});
+    return Json::array(causes, [&](const Cause& cause) { return describe(cause); });
+  }
+
+  Json stretches() const {
+    return Json::array(summary().first_sustained, [](RowRange rows) {
+      return Json::array(std::array{rows.first, rows.end()});
     });
   }
 

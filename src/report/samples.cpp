@@ -49,7 +49,7 @@ void SizeHistory::add(const Engine& engine, const Model& model, const Stream& ro
   }
 }
 
-std::optional<double> SizeHistory::median(RowRange rows, Index channel) const {
+std::optional<Cause> SizeHistory::estimate(RowRange rows, Index channel) const {
   constexpr Index least_rows = 16;
   const RowRange places = places_in(rows_, rows);
   std::vector<double> sizes;
@@ -57,9 +57,10 @@ std::optional<double> SizeHistory::median(RowRange rows, Index channel) const {
     if (std::isfinite(size(place, channel))) sizes.push_back(size(place, channel));
   }
   if (std::ssize(sizes) < least_rows) return std::nullopt;
-  const auto middle = sizes.begin() + std::ssize(sizes) / 2;
-  std::ranges::nth_element(sizes, middle);
-  return *middle;
+  std::ranges::sort(sizes);
+  const auto quartile = [&](std::size_t number) { return sizes[number * sizes.size() / 4]; };
+  constexpr double normal_range = 1.349;
+  return Cause{channel, 1, quartile(2), (quartile(3) - quartile(1)) / normal_range};
 }
 
 }  // namespace eigenwatch::report

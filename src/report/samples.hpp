@@ -4,6 +4,7 @@
 #include <array>
 #include <optional>
 
+#include "eigenwatch/events.hpp"
 #include "report/picked_rows.hpp"
 
 namespace eigenwatch::report {
@@ -34,8 +35,9 @@ class SizeHistory {
            Index first_row);
   const std::vector<Index>& rows() const { return rows_; }
   double size(Index place, Index channel) const { return sizes_[place * channels_ + channel]; }
-  /// Over the sampled rows in this range, unless they are too few to say.
-  std::optional<double> median(RowRange rows, Index channel) const;
+  /// The median size over the sampled rows in this range, and its spread from the quartiles, unless
+  /// they are too few to say.
+  std::optional<Cause> estimate(RowRange rows, Index channel) const;
 
  private:
   Index channels_;

@@ -101,6 +101,14 @@ TEST(Events, NameEveryChannelThatFails) {
   EXPECT_EQ(std::max(causes[0].channel, causes[1].channel), 9);
 }
 
+TEST(Events, AFaultThatSwingsHasASpreadRatherThanASize) {
+  Watched stream(12, 2);
+  for (Index r = 500; r < 600; ++r) stream.recent(r, 3) += r % 2 == 0 ? 50 : -50;
+  const Cause cause = event_at(stream.events(), 520).causes[0];
+  EXPECT_NEAR(cause.size, 0, 1);
+  EXPECT_NEAR(cause.spread, 50, 1);
+}
+
 TEST(Events, SurviveAReadingThatOverflows) {
   Watched stream(6, 3);
   stream.recent(500, 4) = 1e300;
@@ -136,26 +144,35 @@ TEST(Events, AndReportsDoNotDependOnTheSlices) {
   }
 }
 
-TEST(Alarms, TheSustainedStretchIsTheBestOfAllStretches) {
-  std::mt19937 random(5);
+/// Of 2,000 rows, in which every `step`-th of each range alarms.
+AlarmSummary summary_of(std::initializer_list<RowRange> ranges, Index step = 1) {
   Model model;
   model.channels.names = {"a"};
-  for (int round = 0; round < 100; ++round) {
-    std::vector<double> scores(200);
-    for (double& score : scores) score = static_cast<int>(random() % 200) < round ? 2 : 0;
-    const auto excess = [&](Index first, Index end) {
-      return static_cast<double>(std::count(&scores[first], scores.data() + end, 2.0)) -
-             0.21 * static_cast<double>(end - first);
-    };
-    double best = 0;
-    for (Index first = 0; first < 200; ++first) {
-      for (Index end = first; end <= 200; ++end) best = std::max(best, excess(first, end));
-    }
-    const auto sustained = summarise(model, made_scores(scores, 1)).sustained;
-    ASSERT_EQ(sustained.has_value(), best >= 8);
-    if (!sustained) continue;
-    EXPECT_NEAR(excess(sustained->first, sustained->end()), best, 1e-9);
+  std::vector<double> scores(2000);
+  for (const RowRange range : ranges) {
+    for (Index r = range.first; r < range.end(); r += step) scores[r] = 2;
   }
+  return summarise(model, made_scores(scores, 1));
+}
+
+TEST(Alarms, AreSustainedWhenTheyAreDenseForLongEnough) {
+  EXPECT_FALSE(summary_of({{100, 10}}).sustained);
+  EXPECT_TRUE(summary_of({{100, 11}}).sustained);
+  EXPECT_FALSE(summary_of({{0, 2000}}, 5).sustained);
+  const AlarmSummary faint = summary_of({{50, 1}, {100, 901}, {1200, 1}}, 3);
+  EXPECT_EQ(faint.sustained->first, 100);
+  EXPECT_EQ(faint.sustained->count, 901);
+  EXPECT_EQ(faint.longest_event, 1);
+  EXPECT_GT(summary_of({{100, 11}}).severity(), summary_of({{0, 2000}}, 5).severity());
+}
+
+TEST(Alarms, AStretchBridgesAShortPauseButNotALongOne) {
+  const AlarmSummary summary = summary_of({{100, 100}, {400, 100}, {530, 100}, {900, 20}});
+  ASSERT_EQ(summary.sustained_count, 3);
+  EXPECT_EQ(summary.first_sustained[0].count, 100);
+  EXPECT_EQ(summary.first_sustained[2].first, 900);
+  EXPECT_EQ(summary.sustained->first, 400);
+  EXPECT_EQ(summary.sustained->count, 230);
 }
 
 }  // namespace

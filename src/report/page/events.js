@@ -1,16 +1,15 @@
-// A stream's events, and the channels that contribute to them. A cause is [channel, share, size].
+// A stream's events, and the channels that contribute to them.
 
 function eventColumns(unit) {
   const length = (event) => event.end.at - event.start.at + 1;
   const names = (event) => event.causes.slice(0, Math.min(event.responsible, 3)).map(([name]) => name);
-  const size = (event) => event.causes[0]?.[2] ?? null;
   return [
     { title: "Start", rising: true, value: (e) => e.start.at, cell: (e) => when(e.start) },
     { title: "End", rising: true, value: (e) => e.end.at, cell: (e) => when(e.end) },
     { title: `${unit[0].toUpperCase()}${unit.slice(1)}s`, number: true, value: length, cell: (e) => whole(length(e)) },
     { title: "Peak", hint: "In multiples of the limit", number: true, value: (e) => e.peak, cell: (e) => timesLimit(e.peak) },
     { title: "Channels", rising: true, value: (e) => names(e)[0], cell: (e) => names(e).join(", ") },
-    { title: "Fault size", hint: "Of the first channel, in its own units", number: true, value: (e) => Math.abs(size(e)), cell: (e) => faultSize(size(e)) },
+    { title: "Fault size", hint: "Of the first channel, in its own units; \u00b1 where it swings", number: true, value: (e) => magnitude(e.causes[0]), cell: (e) => faultSize(e.causes[0]) },
   ];
 }
 
@@ -19,14 +18,15 @@ function causeBars(causes, sized) {
   const header = ["Channel", "", "Share", sized && "Fault size"].map((title, i) =>
     html("b", { class: i > 1 ? "muted number" : "muted" }, title),
   );
-  const row = ([name, share, size]) => {
+  const row = (cause) => {
+    const [name, share] = cause;
     const part = share / causes[0][1];
     const responsible = part >= 0.5;
     return [
       html("span", {}, name),
       html("div", { class: responsible ? "bar responsible" : "bar", style: `width: ${100 * part}%` }),
       html("span", { class: "number" }, percent(share)),
-      html("span", { class: "number" }, sized && responsible && faultSize(size)),
+      html("span", { class: "number" }, sized && responsible && faultSize(cause)),
     ];
   };
   return html("div", { class: "causes" }, header, causes.flatMap(row));

@@ -20,6 +20,11 @@ function ifAlarming(stream, value) {
   return ["sustained", "frequent"].includes(statusOf(stream)) ? value : null;
 }
 
+/** Only ISO dates sort as text. */
+function sortable({ time, row }) {
+  return ISO_DATE.test(time) ? time : `row ${row}`;
+}
+
 function urgency(stream) {
   return stream.share - 2 * Object.keys(STATUS_WORDS).indexOf(statusOf(stream));
 }
@@ -41,22 +46,23 @@ const FLEET_COLUMNS = [
   {
     title: "Sustained from",
     rising: true,
-    value: (s) => s.sustained && when(s.sustained[0]).replaceAll(",", ""),
+    hint: "Where there are several stretches of sustained alarms, the start of the strongest",
+    value: (s) => s.sustained && sortable(s.sustained[0]),
     cell: (s) => (s.sustained ? when(s.sustained[0]) : NOTHING),
   },
   {
     title: "Channel",
     hint: "The channel that most alarms name",
     rising: true,
-    value: (s) => ifAlarming(s, s.channel),
-    cell: (s) => ifAlarming(s, s.channel) ?? NOTHING,
+    value: (s) => ifAlarming(s, s.top?.[0]),
+    cell: (s) => ifAlarming(s, s.top?.[0]) ?? NOTHING,
   },
   {
     title: "Fault size",
     hint: "In that channel's own units",
     number: true,
-    value: (s) => ifAlarming(s, s.size && Math.abs(s.size)),
-    cell: (s) => faultSize(ifAlarming(s, s.size)),
+    value: (s) => ifAlarming(s, magnitude(s.top)),
+    cell: (s) => faultSize(ifAlarming(s, s.top)),
   },
   { title: "Peak", hint: "In multiples of the limit", number: true, value: (s) => s.peak, cell: (s) => timesLimit(s.peak) },
   countColumn("Events", "Runs of consecutive alarms", "eventCount"),
@@ -107,7 +113,7 @@ function start() {
   filter.hidden = streams.length < 2;
   filter.addEventListener("input", () => {
     const matches = (name) => name?.toLowerCase().includes(filter.value.toLowerCase());
-    table.show(streams.filter((stream) => matches(stream.name) || matches(ifAlarming(stream, stream.channel))));
+    table.show(streams.filter((stream) => matches(stream.name) || matches(ifAlarming(stream, stream.top?.[0]))));
   });
   addEventListener("resize", redrawCharts);
 }

@@ -50,6 +50,7 @@ class StreamHistory {
   scorePart() {
     const { sustained, unscored, rows, limit, origin, unit } = this.stream;
     const from = origin ? `, counted from the score of a perfect fit, ${rounded(origin, 4)}` : "";
+    const capped = this.stream.model.smooth > 1 ? "Smoothing caps it. " : "";
     const thinned = `Where ${unit}s share a point, the line is their mean and the band reaches their extremes. `;
     return [
       heading(
@@ -61,7 +62,7 @@ class StreamHistory {
         unscored > 0 && key("absent", "No score"),
       ),
       caption(
-        `In multiples of the limit, ${rounded(limit, 4)}${from}. ${rows > 500 ? thinned : ""}Drag to zoom.`,
+        `In multiples of the limit, ${rounded(limit, 4)}${from}. ${rows > 500 ? thinned : ""}${capped}Drag to zoom.`,
       ),
       this.scoreSlot,
     ];
@@ -143,7 +144,8 @@ class StreamHistory {
 
   frame(options) {
     const frame = new Frame({ across: this.view, ...options });
-    const { sustained } = this.stream;
+    const { sustained, stretches } = this.stream;
+    for (const [from, to] of stretches) frame.stripe(from, to, "wash");
     if (sustained) frame.stripe(sustained[0].at, sustained[1].at + 1, "wash");
     this.makeZoomable(frame);
     return frame;

@@ -101,10 +101,11 @@ function spectrumCard(model) {
   const { eigenvalues, components, variance } = model;
   if (eigenvalues.length === 0) return null;
   const kept = eigenvalues.slice(0, components).reduce((a, b) => a + b, 0);
+  const all = eigenvalues.length === model.eigenvalueCount;
   return html(
     "section",
     { class: "card half", id: "spectrum" },
-    heading("Eigenvalue spectrum"),
+    heading(`Eigenvalue spectrum${all ? "" : `, ${eigenvalues.length} of ${whole(model.eigenvalueCount)}`}`),
     caption(
       `The first ${components === 1 ? "component holds" : `${components} components hold`} ` +
         `${percent(kept / variance)} of the healthy variance. Early damage tends to show in the rest.`,

@@ -29,7 +29,7 @@ function badge(stream) {
 }
 
 function finding(stream) {
-  const { sustained, channel, size, rows, unit } = stream;
+  const { sustained, top, rows, unit } = stream;
   const status = statusOf(stream);
   if (status === "unscored") return [`No ${unit} could be scored.`];
   if (status === "none") return ["The score stays under its limit."];
@@ -43,12 +43,20 @@ function finding(stream) {
   // A faint fault may leave the last few rows quiet.
   const lasts = () => rows - 1 - sustained[1].at <= Math.min((sustained[1].at - sustained[0].at) / 50, 10);
   const end = () => (lasts() ? "the end of the record" : when(sustained[1]));
+  const several = stream.stretchCount > 1 ? ` ${whole(stream.stretchCount)} times, most strongly` : "";
   const opening = sustained
-    ? ["Alarms are sustained from ", html("b", {}, when(sustained[0])), ` to ${end()}.`]
+    ? [`Alarms are sustained${several} from `, html("b", {}, when(sustained[0])), ` to ${end()}.`]
     : [`Alarms are scattered, but ${rounded(stream.share / stream.expected, 2)} times as frequent as expected.`];
-  if (channel === null) return opening;
-  const reading = [", which reads about ", html("b", {}, `${rounded(Math.abs(size), 2)} too ${size > 0 ? "high" : "low"}`), " in its own units"];
-  return [...opening, " Most often they name channel ", html("b", {}, channel), ...(size ? reading : []), "."];
+  return top ? [...opening, " Those mostly name channel ", html("b", {}, top[0]), ...reading(top), "."] : opening;
+}
+
+function reading(cause) {
+  if (!magnitude(cause)) return [];
+  const size = rounded(magnitude(cause), 2);
+  const [verb, amount] = swings(cause)
+    ? ["swings by", `\u00b1${size}`]
+    : ["reads", `${size} too ${cause[2] > 0 ? "high" : "low"}`];
+  return [`, which ${verb} about `, html("b", {}, amount), " in its own units"];
 }
 
 function caveat({ outOfRangeAlarms, alarms }) {

@@ -24,10 +24,21 @@ function signed(number) {
   return (number > 0 ? "+" : "") + rounded(number);
 }
 
+/** A cause is [channel, share, size, spread]. One that goes both ways has no size to speak of. */
+function swings([, , size, spread]) {
+  return size !== null && Math.abs(size) < spread / 2;
+}
+
+function magnitude(cause) {
+  return !cause || cause[2] === null ? null : Math.abs(swings(cause) ? cause[3] : cause[2]);
+}
+
 /** With its trailing zeros, so that a column of them lines up. */
-function faultSize(size) {
-  const plain = Math.abs(size) >= 1e-3 && Math.abs(size) < 100;
-  return plain ? `${size > 0 ? "+" : "\u2212"}${Math.abs(size).toPrecision(3)}` : signed(size);
+function faultSize(cause) {
+  const size = magnitude(cause);
+  if (size === null) return NOTHING;
+  if (swings(cause)) return `\u00b1${rounded(size)}`;
+  return (cause[2] < 0 ? "\u2212" : "+") + (size >= 1e-3 && size < 100 ? size.toPrecision(3) : rounded(size));
 }
 
 function percent(share) {
