@@ -26,6 +26,7 @@ struct EngineOptions {
 };
 
 class Scheduler;
+struct Digest;
 
 /// One model per stream, in the fleet's order.
 using ModelRefs = std::vector<std::reference_wrapper<const Model>>;
@@ -80,6 +81,11 @@ class Engine {
 
   /// From sources back to channels.
   Results<Matrix> inverse_transform(const Ica& ica, const Fleet& sources) const;
+
+  /// For a stream that is read in parts, on several machines or only once: see digest.hpp.
+  Results<Digest> digest(const Fleet& parts, const FitOptions& options = {}) const;
+  Result<Pca> pca_from(const Digest& digest, const PcaOptions& options = {}) const;
+  Result<Model> fit_from(const Digest& digest, const FitOptions& options = {}) const;
 
   /// Of every call since the engine was made.
   Usage usage() const;
