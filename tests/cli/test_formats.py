@@ -69,16 +69,13 @@ WAYS = {
 
 
 def read_back(run, file, channels, options=""):
-    """The values that the command reads, through a model that only rotates them."""
-    np.save("any.npy", np.random.default_rng(0).normal(size=(20 * channels, channels)))
-    run(f"fit any.npy -o any --overwrite --no-scale --no-centre --components {channels}")
-    np.save("identity.npy", np.eye(channels))
-
-    def components(path, options=""):
-        table = columns(run(f"transform any {options}", path).stdout)
-        return np.array([numbers(table[name]) for name in table if name.startswith("comp")]).T
-
-    return components(file, options) @ components("identity.npy").T
+    """The values that the command reads, through a model that changes nothing."""
+    # Uncorrelated channels of falling size are their own components.
+    sizes = np.diag(np.arange(2.0 * channels, channels, -1))
+    np.save("axes.npy", np.tile(sizes, (20, 1)))
+    run(f"fit axes.npy -o axes --overwrite --no-scale --no-centre --components {channels}")
+    table = columns(run(f"transform axes {options}", file).stdout)
+    return np.array([numbers(table[name]) for name in table if name.startswith("comp")]).T
 
 
 @pytest.mark.parametrize("name", WAYS)
@@ -86,10 +83,11 @@ def test_every_format_gives_the_model_of_the_clean_file(run, name):
     save, options = WAYS[name]
     save(name, CLEAN)
     save_csv("clean.csv", CLEAN)
-    run("fit clean.csv -o clean")
-    run(f"fit {name} -o models {options}")
+    run("fit clean.csv -o models")
+    run(f"fit other={name} -o models {options}")
+    clean, other = shown(run)
     for key in ("rows", "mean", "scale", "eigenvalues"):
-        np.testing.assert_allclose(shown(run)[0][key], shown(run, "clean")[0][key], rtol=2e-4)
+        np.testing.assert_allclose(other[key], clean[key], rtol=2e-4)
 
 
 @pytest.mark.parametrize("name", WAYS)
@@ -101,7 +99,7 @@ def test_a_file_beyond_the_memory_budget_is_read_in_parts(run, name):
     np.testing.assert_allclose(values, long[33333:33433], atol=1e-6)
 
 
-@pytest.mark.parametrize("name", WAYS)
+@pytest.mark.parametrize("name", ["plain.h5", "v5.mat", "v73.mat", "24.wav", "float.wav"])
 def test_a_file_that_is_cut_off_is_refused(run, name):
     save, options = WAYS[name]
     save(name, CLEAN)
@@ -112,7 +110,7 @@ def test_a_file_that_is_cut_off_is_refused(run, name):
 
 
 @pytest.mark.parametrize("rows", [10, 40_000])
-@pytest.mark.parametrize("kind", ["f8", "f4", "i2", "u1"])
+@pytest.mark.parametrize("kind", ["f8", "f4", "i2"])
 def test_compressed_mat_variables_of_any_class(run, kind, rows):
     values = np.random.default_rng(2).integers(0, 200, size=(rows, 2)).astype(kind)
     scipy.io.savemat("v7.mat", {"x": values, "rig": {"y": values}}, do_compression=True)

@@ -137,3 +137,10 @@ def test_thousands_of_streams_need_few_descriptors_and_outlast_a_few_bad_ones(ru
     result = run("score models fleet --each -o scores --threads 4", preexec_fn=limit, status=1)
     assert list(summary(result)) == good
     assert len(os.listdir("models")) == len(os.listdir("scores")) - 1 == len(good)
+
+
+def test_an_update_learns_only_the_rows_of_its_period(run):
+    save_csv("pier.csv", readings(), ["time", *"abcde"], times=range(1000, 1400))
+    for period, rows in [("--to 1200", 200), ("--from 1100 --to 1300", 300), ("", 400)]:
+        run(f"fit pier.csv --update -o models {period}")
+        assert shown(run)[0]["rows"] == rows

@@ -1,7 +1,7 @@
 """Raw waveforms as rows: --window and --cycle."""
 
 import numpy as np
-from support import readings, save_csv, shown
+from support import columns, readings, save_csv, shown
 
 
 def test_cycles_give_the_model_of_the_folded_rows(run):
@@ -24,3 +24,28 @@ def test_an_update_stays_in_step_with_cycles_that_the_file_ends_within(run):
     assert model["rows"] == 599
     np.testing.assert_allclose(model["mean"], np.delete(cycles, 300, axis=0).mean(axis=0))
     assert "--cycle 6" in run("fit engine.csv --update --cycle 3 -o models", status=1).stderr
+
+
+def test_scores_name_the_first_sample_of_each_window_and_the_sensor(run):
+    rng = np.random.default_rng(0)
+    save_csv("healthy.csv", rng.normal(size=(64 * 300, 2)), ["x", "y"])
+    run("fit healthy.csv --window 64 --bands 4 -o models")
+    assert shown(run)[0]["channels"][:3] == ["x.rms", "x.band_1", "x.band_2"]
+
+    samples = rng.normal(size=(64 * 3 + 5, 2))
+    samples[128:, 0] += 30 * np.sin(2 * np.pi * 5 / 16 * np.arange(69))
+    save_csv("new.csv", samples, ["time", "y", "x"], times=np.arange(len(samples)) / 8)
+    result = run("score models new.csv")
+    assert "left out the last 5 samples" in result.stderr
+    scores = columns(result.stdout)
+    assert (scores["row"], scores["time"]) == (["0", "64", "128"], ["0.0", "8.0", "16.0"])
+    assert scores["alarm"][2] == "1" and scores["top_channel"][2].startswith("y.")
+
+
+def test_new_samples_are_learnt_though_their_values_were_seen_before(run):
+    samples = np.round(readings(rows=600, channels=6)).reshape(-1, 1)
+    np.save("first.npy", samples[: 6 * 300])
+    np.save("second.npy", samples[6 * 300 :])
+    run("fit engine=first.npy --cycle 6 -o models")
+    run("fit engine=second.npy --update --accept-alarms -o models")
+    assert shown(run)[0]["rows"] == 600

@@ -41,6 +41,11 @@ RowRange Passage::window(std::size_t mark) const {
   return {(marked_rows - count) * number / std::max<Index>(windows - 1, 1), count};
 }
 
+void Passage::mark(const Stream& own_rows) {
+  for (std::size_t m = 0; m < marks.size(); ++m)
+    marks[m] = hash_window(hash_rows(own_rows, window(m)));
+}
+
 std::string date_at(const io::TimeReader& times, Index row) {
   const std::string time = times ? times({row, 1})[0] : "";
   return io::is_ordered_date(time) ? time : "";
@@ -58,9 +63,7 @@ Passage describe_passage(const Stream& rows, Index first_row, const io::Part& pa
   }
   const Index windows = std::clamp<Index>(passage.marked_rows / (2 * window_rows), 2, most_windows);
   passage.marks.resize(windows + 1);
-  for (std::size_t mark = 0; mark < passage.marks.size(); ++mark) {
-    passage.marks[mark] = hash_window(hash_rows(rows, passage.window(mark)));
-  }
+  passage.mark(rows);
   return passage;
 }
 

@@ -20,6 +20,8 @@ struct Passage {
 
   /// The rows that a mark hashes.
   RowRange window(std::size_t mark) const;
+  /// Sets every mark from the passage's rows.
+  void mark(const Stream& own_rows);
 };
 
 /// The date of a row of the input, or an empty string where it has none that can be ordered.

@@ -24,6 +24,13 @@ NewRows start_from(const Model* model) {
   return {.notes = {"its model has no record of earlier inputs, so every row is taken as new"}};
 }
 
+/// Cycles, windows and lagged rows may all differ where the rows that they are made of repeat.
+Matrix sample_as_read(const Model* model) {
+  const bool as_read =
+      model != nullptr && model->options.framing == Framing{} && model->options.lags == 0;
+  return as_read ? model->history.sample : Matrix{};
+}
+
 /// Goes through an input's files in turn. Each is entered in the ledger at once, so that a later
 /// copy of it is recognised too.
 class Sifter {
@@ -33,7 +40,7 @@ class Sifter {
       : input_(input),
         options_(std::move(options)),
         found_(start_from(model)),
-        sample_(model ? model->history.sample : Matrix{}),
+        sample_(sample_as_read(model)),
         index_(found_.ledger.passages, sample_),
         take_left_out_(take_left_out &&
                        std::ranges::any_of(found_.ledger.passages,
@@ -189,6 +196,7 @@ class Sifter {
     found_.pieces.push_back(
         {std::ssize(found_.ledger.passages), 0, rows, first > 0, first - chosen_.first});
     found_.ledger.passages.push_back(std::move(passage));
+    found_.passage_rows.push_back(rows);
   }
 
   /// Takes those of a passage's left-out rows that are among the chosen ones.
@@ -255,6 +263,11 @@ Stream NewRows::joined() const {
   streams.reserve(pieces.size());
   for (const Piece& piece : pieces) streams.push_back(piece.rows);
   return Stream::join(std::move(streams));
+}
+
+void NewRows::mark_by(const ChannelNames& channels) {
+  auto passage = ledger.passages.end() - std::ssize(passage_rows);
+  for (const Stream& rows : passage_rows) (passage++)->mark(match_channels(channels, rows));
 }
 
 void NewRows::leave_out(const std::vector<RowRange>& ranges) {

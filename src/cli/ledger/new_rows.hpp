@@ -20,9 +20,12 @@ struct NewRows {
   std::vector<Piece> pieces;  ///< Oldest first, as far as can be told.
   std::vector<std::string> notes;
   Index samples_per_row = 1;
+  std::vector<Stream> passage_rows = {};  ///< Of the ledger's last passages: those that are new.
 
   /// Needs at least one piece.
   Stream joined() const;
+  /// Marks the new passages by these channels alone, as a later update will read them.
+  void mark_by(const ChannelNames& channels);
   /// Enters rows of the joined stream, once framed, as not learnt after all.
   void leave_out(const std::vector<RowRange>& ranges);
 };
