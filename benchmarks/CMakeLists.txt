@@ -13,3 +13,6 @@ target_link_libraries(eigenwatch_skewed_fleet PRIVATE eigenwatch eigenwatch_inte
 
 add_executable(eigenwatch_read read.cpp)
 target_link_libraries(eigenwatch_read PRIVATE eigenwatch eigenwatch_internal fmt::fmt)
+
+add_executable(eigenwatch_cycles cycles.cpp workload.cpp)
+target_link_libraries(eigenwatch_cycles PRIVATE eigenwatch eigenwatch_internal)
