@@ -26,8 +26,8 @@ from scipy.optimize import nnls
 from sklearn.decomposition import NMF, PCA, FactorAnalysis
 
 COMPONENTS = {"pca": 10, "nmf": 8, "fa": 8, "mfica": 8}
-# Shares of the variance or of the squared residual; for the likelihoods, nats per row.
-MARGINS = {"pca": 1e-3, "nmf": 1e-3, "fa": 0.05, "mfica": 0.05}
+# The mean share of each eigenvalue, the share of the squared residual, and nats per row.
+MARGINS = {"pca": 1e-2, "nmf": 1e-3, "fa": 0.05, "mfica": 0.05}
 REPEATS = 3
 
 Found = tuple[Array, Array | None]  # The components, and the noise.
@@ -60,7 +60,8 @@ def loss(method: str, x: Array, found: Found) -> float:
         return float(np.log(outside + sum(nnls(triangle, row)[1] ** 2 for row in inside)))
     x -= x.mean(axis=0)
     if method == "pca":
-        return -float(np.log(np.sum((x @ np.linalg.qr(components.T)[0]) ** 2)))
+        projected = x @ np.linalg.qr(components.T)[0]
+        return -float(np.linalg.slogdet(projected.T @ projected)[1]) / len(components)
     inner = np.eye(len(components)) + components / noise @ components.T
     h = x @ (components / noise).T
     squares = np.sum(x**2 / noise) - np.sum(h * np.linalg.solve(inner, h.T).T)

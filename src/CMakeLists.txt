@@ -39,7 +39,10 @@ add_library(eigenwatch_core OBJECT
   methods/decompositions.cpp
   methods/dense.cpp
   methods/exact_spectrum.cpp
+  methods/factor_input.cpp
+  methods/factor_order.cpp
   methods/factor_rule.cpp
+  methods/factor_start.cpp
   methods/factorise.cpp
   methods/fastica.cpp
   methods/follow.cpp

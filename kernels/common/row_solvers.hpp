@@ -32,6 +32,9 @@ EW_HOST_DEVICE constexpr std::int64_t row_work_doubles(RowSolver solver, std::in
   return solver == RowSolver::linear ? size : size * (size + 6);
 }
 
+/// fmax(), which on the host is a call.
+EW_HOST_DEVICE double at_least(double value, double least) { return value > least ? value : least; }
+
 /// Starts the matrix at work[size] as `inverse`, and replaces h by inverse * (h + added).
 template <class Work>
 EW_HOST_DEVICE void start_row(const RowProblem& problem, double added, Work work) {
@@ -106,7 +109,7 @@ EW_HOST_DEVICE double solve_mean_field(const RowProblem& problem, Work work) {
     for (int k = 0; k < n; ++k) {
       const double before = work[n + k * n + k], precision = 1 / before;
       const double others =
-          fmax(precision - work[tau + k], 1e-10 * problem.gram[k * n + k] + 1e-30);
+          at_least(precision - work[tau + k], 1e-10 * problem.gram[k * n + k] + 1e-30);
       const double pull = work[k] * precision - work[nu + k];
       const double deviation = 1 / sqrt(others);
       work[xi + k] = (pull - 1) * deviation;
@@ -114,7 +117,7 @@ EW_HOST_DEVICE double solve_mean_field(const RowProblem& problem, Work work) {
       const PositiveNormal<double> exact(work[xi + k]);
       const double mean = exact.mean() * deviation,
                    variance = exact.variance() * deviation * deviation;
-      work[tau + k] = fmax(1 / variance - others, 0.0);
+      work[tau + k] = at_least(1 / variance - others, 0);
       work[nu + k] = mean / variance - pull;
 
       const double step = mean - work[k], change = variance - before;

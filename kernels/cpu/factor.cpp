@@ -3,6 +3,8 @@
 #include "cpu/factor.hpp"
 
 #include <cmath>
+#include <numeric>
+#include <utility>
 
 #include "core/precision.hpp"
 
@@ -16,16 +18,16 @@
 HWY_BEFORE_NAMESPACE();
 namespace eigenwatch::cpu::HWY_NAMESPACE {
 
-/// target = row - shift.
+/// target = row - shift, for the channels from `first` up to `end`.
 template <class Input, class T>
-HWY_INLINE void shift_row(const View& view, Index row, const T* HWY_RESTRICT shift,
-                          T* HWY_RESTRICT target) {
+HWY_INLINE void shift_row(const View& view, Index row, Index first, Index end,
+                          const T* HWY_RESTRICT shift, T* HWY_RESTRICT target) {
   const Input* HWY_RESTRICT source = static_cast<const Input*>(view.data) + row * view.row_stride;
-  const Index d = view.channels, stride = view.channel_stride;
+  const Index stride = view.channel_stride;
   if (stride == 1) {
-    for (Index c = 0; c < d; ++c) target[c] = source[c] - shift[c];
+    for (Index c = first; c < end; ++c) target[c] = source[c] - shift[c];
   } else {
-    for (Index c = 0; c < d; ++c) target[c] = source[c * stride] - shift[c];
+    for (Index c = first; c < end; ++c) target[c] = source[c * stride] - shift[c];
   }
 }
 
@@ -38,29 +40,57 @@ bool has_gap(const View& view, Index row) {
   return gaps != 0;
 }
 
-/// Shifted by the first complete row. A wild one costs no accuracy, since it is in the sums too.
-template <class Input>
-Marginals marginals_as(const View& view) {
-  const Index d = view.channels;
-  Marginals result(d);
-  std::vector<double> row(d), shift(d), zeros(d);
-  for (Index r = 0; r < view.rows; ++r) {
-    if (has_gap<Input>(view, r)) continue;
-    shift_row<Input>(view, r, zeros.data(), row.data());
-    if (result.count++ == 0) shift = row;
-    for (Index c = 0; c < d; ++c) {
-      const double y = row[c] - shift[c];
-      result.mean[c] += y;
-      result.scatter[c] += y * y;
-      result.least[c] = row[c] < result.least[c] ? row[c] : result.least[c];
+/// Several rows at a time, so that the sums are loaded and stored less often.
+template <Index Count, class Input>
+HWY_INLINE void add_marginal_rows(const View& view, const Index* rows, Index stride,
+                                  const double* HWY_RESTRICT shift, Marginals& sums) {
+  const Input* source[Count];
+  for (Index i = 0; i < Count; ++i)
+    source[i] = static_cast<const Input*>(view.data) + rows[i] * view.row_stride;
+  double* HWY_RESTRICT const sum = sums.mean.data();
+  double* HWY_RESTRICT const squares = sums.scatter.data();
+  double* HWY_RESTRICT const least = sums.least.data();
+  for (Index c = 0, d = view.channels; c < d; ++c) {
+    for (Index i = 0; i < Count; ++i) {
+      const double x = source[i][c * stride], y = x - shift[c];
+      sum[c] += y;
+      squares[c] += y * y;
+      least[c] = x < least[c] ? x : least[c];
     }
   }
-  for (Index c = 0; c < d && result.count > 0; ++c) {
-    const double mean = result.mean[c] / static_cast<double>(result.count);
+}
+
+/// Shifted by the first of the rows. A wild one costs no accuracy, since it is in the sums too.
+template <class Input>
+Marginals marginals_of_rows(const View& view, const std::vector<Index>& rows) {
+  const Index d = view.channels, count = std::ssize(rows);
+  Marginals result(d);
+  if (count == 0) return result;
+  std::vector<double> shift(d);
+  shift_row<Input>(view, rows[0], 0, d, result.mean.data(), shift.data());
+  Index r = 0;
+  for (; view.channel_stride == 1 && r + 4 <= count; r += 4)
+    add_marginal_rows<4, Input>(view, &rows[r], 1, shift.data(), result);
+  for (; r < count; ++r)
+    add_marginal_rows<1, Input>(view, &rows[r], view.channel_stride, shift.data(), result);
+  result.count = count;
+  for (Index c = 0; c < d; ++c) {
+    const double mean = result.mean[c] / static_cast<double>(count);
     result.scatter[c] -= mean * result.mean[c];
     result.mean[c] = shift[c] + mean;
   }
   return result;
+}
+
+/// Clean rows pay nothing for gaps: only a non-finite result sends them through the screen.
+template <class Input>
+Marginals marginals_as(const View& view) {
+  std::vector<Index> rows(view.rows);
+  std::iota(rows.begin(), rows.end(), 0);
+  Marginals result = marginals_of_rows<Input>(view, rows);
+  if (std::ranges::all_of(result.mean, is_finite<double>)) return result;
+  std::erase_if(rows, [&](Index row) { return has_gap<Input>(view, row); });
+  return marginals_of_rows<Input>(view, rows);
 }
 
 template <class Input, class T>
@@ -77,36 +107,34 @@ class FactorPass {
         width_(round_up(d_, group_rows<T>)),
         work_(row_work_doubles(rule_.solver, size_)),
         shifted_sources_(tile_rows * padded_size_) {
-    thread_local Scratch memory[5];
+    thread_local Scratch memory[6];
     centre_ = padded(memory[0], rule_.centre, 1, 1).values;
     weights_ = padded(memory[1], rule_.weights, size_, padded_size_);
     rows_ = Tile<T>::in(memory[2], tile_rows, width_);
-    product_ = Tile<T>::in(memory[3], std::max(size_, tile_rows), width_);
-    if (wants_residuals()) signatures_ = padded(memory[4], rule_.signatures, size_, size_);
+    if (job.wants_sums) cross_ = padded(memory[3], {}, 0, size_);
+    if (wants_residuals()) {
+      signatures_ = padded(memory[4], rule_.signatures, size_, size_);
+      product_ = Tile<T>::in(memory[5], tile_rows, width_);
+    }
   }
 
   void run() {
     for (Index first = 0; first < view_.rows; first += tile_rows) {
       rows_.channels = std::min(tile_rows, view_.rows - first);
-      for (Index r = 0; r < rows_.channels; ++r) {
-        shift_row<Input>(view_, first + r, centre_, rows_.channel(r));
-        std::fill(rows_.channel(r) + d_, rows_.channel(r) + width_, T{0});
-      }
-      Prefetcher prefetcher(view_, {first + tile_rows, tile_rows},
-                            divide_up(tile_rows, cross_height) * padded_size_ / cross_width);
-      std::ranges::fill(shifted_sources_, 0.0);
-      for (Index k = 0; k < size_; k += cross_width) {
-        add_cross_products(rows_, 0, weights_, k, width_, shifted_sources_.data(), padded_size_,
-                           prefetcher);
-      }
+      shift_and_multiply(first);
       for (Index r = 0; r < rows_.channels; ++r) solve(r, first + r);
-      if (job_.wants_sums) add_cross();
+      if (job_.wants_sums) add_cross(first);
       if (wants_residuals()) report_residuals(first);
     }
   }
 
  private:
   static constexpr Index tile_rows = 48;
+  /// A strip of a few rows stays in the first-level cache while the weights pass by.
+  static constexpr Index strip_channels =
+      4096 / sizeof(T) / group_rows<T> * group_rows<T> + group_rows<T>;
+  /// Sums in T move to float64 after this many tiles.
+  static constexpr Index tiles_per_sum = 8;
 
   bool wants_residuals() const { return job_.fits != nullptr || job_.residuals != nullptr; }
 
@@ -118,6 +146,28 @@ class FactorPass {
       std::fill(end, tile.channel(k) + width_, T{0});
     }
     return tile;
+  }
+
+  void shift_and_multiply(Index first) {
+    std::ranges::fill(shifted_sources_, 0.0);
+    const Index steps = divide_up(width_, strip_channels) * padded_size_ / cross_width;
+    for (Index top = 0; top < rows_.channels; top += cross_height) {
+      const Index end = std::min(top + cross_height, rows_.channels);
+      Prefetcher prefetcher(view_, {first + end, cross_height}, steps);
+      for (Index left = 0; left < width_; left += strip_channels) {
+        const Index right = std::min(left + strip_channels, width_);
+        for (Index r = top; r < end; ++r) {
+          shift_row<Input>(view_, first + r, left, std::min(right, d_), centre_, rows_.channel(r));
+          if (right > d_) std::fill(rows_.channel(r) + d_, rows_.channel(r) + width_, T{0});
+        }
+        const Tile<T> strip{rows_.values + left, end, rows_.pitch},
+            weights{weights_.values + left, padded_size_, weights_.pitch};
+        for (Index k = 0; k < size_; k += cross_width) {
+          add_cross_products(strip, top, weights, k, right - left, shifted_sources_.data(),
+                             padded_size_, prefetcher);
+        }
+      }
+    }
   }
 
   /// Turns the row's products with the weights into t.
@@ -163,16 +213,17 @@ class FactorPass {
     std::fill_n(rows_.channel(r), d_, T{0});
   }
 
-  void add_cross() {
+  void add_cross(Index first) {
     Prefetcher none;
     const PackedWeights<T> sources(
         size_, rows_.channels,
         [&](Index k, Index r) { return shifted_sources_[r * padded_size_ + k]; }, nullptr);
-    sources.multiply(rows_, product_, width_, none);
+    sources.template multiply<true>(rows_, cross_, width_, none);
+    if (first + tile_rows < view_.rows && (first / tile_rows + 1) % tiles_per_sum != 0) return;
     for (Index k = 0; k < size_; ++k) {
       double* HWY_RESTRICT const total = &sums_.cross[k * d_];
-      const T* HWY_RESTRICT const part = product_.channel(k);
-      for (Index c = 0; c < d_; ++c) total[c] += part[c];
+      T* HWY_RESTRICT const part = cross_.channel(k);
+      for (Index c = 0; c < d_; ++c) total[c] += std::exchange(part[c], T{0});
     }
   }
 
@@ -243,7 +294,7 @@ class FactorPass {
   std::vector<double> shifted_sources_;  // Rows by padded_size_.
   std::array<bool, tile_rows> usable_{};
   const T* centre_ = nullptr;
-  Tile<T> weights_, signatures_, rows_, product_;
+  Tile<T> weights_, signatures_, rows_, cross_, product_;
 };
 
 Marginals marginals_kernel(const View& rows) {

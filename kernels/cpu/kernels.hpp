@@ -35,5 +35,11 @@ Spectrum small_eigen(const double* matrix, Index size);
 /// c = a * b, all row-major and packed; `c` overlaps neither.
 void small_product(const double* a, const double* b, double* c, Index rows, Index inner,
                    Index columns);
+/// The same for c = a * b'.
+void row_products(const double* a, const double* b, double* c, Index rows, Index inner,
+                  Index columns);
+
+/// target += factor * more.
+void add_scaled(double* target, double factor, const double* more, Index count);
 
 }  // namespace eigenwatch::cpu

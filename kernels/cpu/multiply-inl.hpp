@@ -44,36 +44,40 @@ class PackedWeights {
     return divide_up(rows, group_rows<T>) * divide_up(outputs_, panel_outputs);
   }
 
-  /// `rows` is a multiple of group_rows.
+  /// `rows` is a multiple of group_rows. With `Adds`, the output takes the offsets' place.
+  template <bool Adds = false>
   void multiply(Tile<T> input, Tile<T> output, Index rows, Prefetcher& prefetcher) const {
     for (Index r = 0; r < rows; r += group_rows<T>) {
       for (Index k = 0; k < outputs_; k += panel_outputs) {
         prefetcher.step();
         switch (outputs_ - k) {
           case 1:
-            multiply_panel<1>(input, output, k, r);
+            multiply_panel<1, Adds>(input, output, k, r);
             break;
           case 2:
-            multiply_panel<2>(input, output, k, r);
+            multiply_panel<2, Adds>(input, output, k, r);
             break;
           case 3:
-            multiply_panel<3>(input, output, k, r);
+            multiply_panel<3, Adds>(input, output, k, r);
             break;
           default:
-            multiply_panel<panel_outputs>(input, output, k, r);
+            multiply_panel<panel_outputs, Adds>(input, output, k, r);
         }
       }
     }
   }
 
  private:
-  template <Index Outputs>
+  template <Index Outputs, bool Adds>
   HWY_INLINE void multiply_panel(Tile<T> input, Tile<T> output, Index first, Index row) const {
     const Tag<T> tag;
     const T* weights = values_.data() + first * (inputs_ + 1);
     Vector<T> sums[Outputs][group_vectors];
     for (Index k = 0; k < Outputs; ++k) {
-      for (Index v = 0; v < group_vectors; ++v) sums[k][v] = hn::Set(tag, weights[k]);
+      for (Index v = 0; v < group_vectors; ++v) {
+        sums[k][v] = Adds ? hn::Load(tag, output.channel(first + k) + row + v * lanes<T>)
+                          : hn::Set(tag, weights[k]);
+      }
     }
     const T* channel = input.values + row;
     for (Index c = 0; c < inputs_; ++c, channel += input.pitch) {

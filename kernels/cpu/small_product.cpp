@@ -1,4 +1,4 @@
-// The product of two small matrices, without BLAS's packing and locks.
+// Products of small matrices and of vectors, without BLAS's packing and locks.
 #include "cpu/kernels.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -50,6 +50,54 @@ void small_product_kernel(const double* a, const double* b, double* c, Index row
   with(hn::CappedTag<double, 1>{});
 }
 
+/// c(i, j) = row i of a . row j of b, for Size rows of each.
+template <Index Size>
+HWY_INLINE void dot_tile(const double* a, const double* b, double* c, Index inner, Index c_pitch) {
+  // A lone sum would wait for each addition, so it is split.
+  constexpr Index splits = Size == 1 ? 4 : 1, step = lanes<double>;
+  const Tag<double> tag;
+  Vector<double> sums[Size * splits][Size];
+  for (auto& row : sums) {
+    for (auto& sum : row) sum = hn::Zero(tag);
+  }
+  Index k = 0;
+  for (; k + splits * step <= inner; k += splits * step) {
+    for (Index i = 0; i < Size * splits; ++i) {
+      const Index at = k + i / Size * step;
+      const auto x = hn::LoadU(tag, a + i % Size * inner + at);
+      for (Index j = 0; j < Size; ++j)
+        sums[i][j] = hn::MulAdd(x, hn::LoadU(tag, b + j * inner + at), sums[i][j]);
+    }
+  }
+  for (Index i = Size; i < Size * splits; ++i) sums[0][0] += sums[i][0];
+  for (Index i = 0; i < Size; ++i) {
+    for (Index j = 0; j < Size; ++j) {
+      double sum = hn::GetLane(hn::SumOfLanes(tag, sums[i][j]));
+      for (Index rest = k; rest < inner; ++rest) sum += a[i * inner + rest] * b[j * inner + rest];
+      c[i * c_pitch + j] = sum;
+    }
+  }
+}
+
+void row_products_kernel(const double* a, const double* b, double* c, Index rows, Index inner,
+                         Index columns) {
+  const auto in_tiles = [&]<Index Size>() HWY_ATTR {
+    for (Index next_column = 0; next_column < columns; next_column += Size) {
+      for (Index next_row = 0; next_row < rows; next_row += Size) {
+        const Index i = std::min(next_row, rows - Size), j = std::min(next_column, columns - Size);
+        dot_tile<Size>(a + i * inner, b + j * inner, c + i * columns + j, inner, columns);
+      }
+    }
+  };
+  constexpr Index size = lanes<double> == 8 ? 4 : 3;  // As the registers allow.
+  if (std::min(rows, columns) >= size) return in_tiles.template operator()<size>();
+  in_tiles.template operator()<1>();
+}
+
+void add_scaled_kernel(double* target, double factor, const double* more, Index count) {
+  for (Index i = 0; i < count; ++i) target[i] += factor * more[i];
+}
+
 }  // namespace eigenwatch::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -57,6 +105,17 @@ HWY_AFTER_NAMESPACE();
 namespace eigenwatch::cpu {
 
 HWY_EXPORT(small_product_kernel);
+HWY_EXPORT(row_products_kernel);
+HWY_EXPORT(add_scaled_kernel);
+
+void row_products(const double* a, const double* b, double* c, Index rows, Index inner,
+                  Index columns) {
+  HWY_DYNAMIC_DISPATCH(row_products_kernel)(a, b, c, rows, inner, columns);
+}
+
+void add_scaled(double* target, double factor, const double* more, Index count) {
+  HWY_DYNAMIC_DISPATCH(add_scaled_kernel)(target, factor, more, count);
+}
 
 void small_product(const double* a, const double* b, double* c, Index rows, Index inner,
                    Index columns) {

@@ -19,12 +19,10 @@ FactorSums FactorSums::zeros(const FactorRule& rule) {
 }
 
 void FactorSums::merge(const FactorSums& other) {
-  if (other.cross.empty()) return;
   count += other.count;
   penalty += other.penalty;
   for (const auto sums : {&FactorSums::sources, &FactorSums::products, &FactorSums::covariances,
                           &FactorSums::cross}) {
-    (this->*sums).resize((other.*sums).size());
     std::ranges::transform(this->*sums, other.*sums, (this->*sums).begin(), std::plus{});
   }
 }

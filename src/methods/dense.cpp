@@ -1,9 +1,8 @@
 #include "methods/dense.hpp"
 
 #include <algorithm>
-#include <array>
+
 #include <cmath>
-#include <numeric>
 
 #include "backend/cpu/host_team.hpp"
 #include "common/decorrelate.hpp"
@@ -62,22 +61,20 @@ Dense operator*(const Dense& left, const Dense& right) {
 }
 
 Dense row_products(const Dense& left, const Dense& right) {
-  return left.rows >= right.rows ? left * right.transposed()
-                                 : (right * left.transposed()).transposed();
+  Dense product(left.rows, right.rows);
+  cpu::row_products(left.values.data(), right.values.data(), product.values.data(), left.rows,
+                    left.columns, right.rows);
+  return product;
 }
 
 double dot(std::span<const double> left, std::span<const double> right) {
-  std::array<double, 8> sums{};  // Independent, so that they vectorise.
-  std::size_t i = 0;
-  for (; i + sums.size() <= left.size(); i += sums.size()) {
-    for (std::size_t j = 0; j < sums.size(); ++j) sums[j] += left[i + j] * right[i + j];
-  }
-  for (; i < left.size(); ++i) sums[0] += left[i] * right[i];
-  return std::accumulate(sums.begin(), sums.end(), 0.0);
+  double sum = 0;
+  cpu::row_products(left.data(), right.data(), &sum, 1, std::ssize(left), 1);
+  return sum;
 }
 
 void add_scaled(std::span<double> target, double factor, std::span<const double> more) {
-  for (std::size_t i = 0; i < target.size(); ++i) target[i] += factor * more[i];
+  cpu::add_scaled(target.data(), factor, more.data(), std::ssize(target));
 }
 
 double normalise(std::span<double> vector) {

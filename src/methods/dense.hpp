@@ -40,7 +40,7 @@ struct Dense {
 
 Dense operator*(const Dense& left, const Dense& right);
 
-/// left * right', with the smaller of the two transposed.
+/// left * right'.
 Dense row_products(const Dense& left, const Dense& right);
 double dot(std::span<const double> left, std::span<const double> right);
 /// target += factor * more.

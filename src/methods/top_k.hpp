@@ -14,7 +14,7 @@ struct TopKJob {
 };
 
 /// How many directions one step multiplies: spare ones speed up the last of those wanted.
-constexpr Index lanczos_block(Index count) { return (count + 7) / 4 * 4; }
+constexpr Index lanczos_block(Index count) { return (count + 5) / 4 * 4; }
 
 /// Each spectrum's vectors have an entry for every channel. There are fewer than `count` where the
 /// covariance has no more.

@@ -40,7 +40,7 @@ def run(command, tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def public_data(tmp_path_factory):
-    """Takes the name of a data set, and returns a folder that holds its .dat files."""
+    """Takes the name of a data set, and returns a folder that holds its files."""
 
     def unpack(name):
         archive = Path(os.environ.get("EIGENWATCH_DATA", ""), f"{name}.tar.xz")
@@ -49,7 +49,7 @@ def public_data(tmp_path_factory):
         folder = tmp_path_factory.mktemp(name)
         with tarfile.open(archive) as files:
             for member in files:
-                if member.name.endswith(".dat"):
+                if member.isfile():
                     (folder / Path(member.name).name).write_bytes(files.extractfile(member).read())
         return folder
 

@@ -1,11 +1,13 @@
 # One suite for the CPU, the emulator and a real device.
 add_library(eigenwatch_suite OBJECT
+  ../support/cycles.cpp
   ../support/on_device.cpp
   ../support/reference.cpp
   ../support/reference_ica.cpp
   ../support/table.cpp
   cpu_test.cpp
   engine_test.cpp
+  factors_test.cpp
   gaps_test.cpp
   hard_inputs_test.cpp
   ica_monitor_test.cpp
@@ -18,7 +20,9 @@ add_library(eigenwatch_suite OBJECT
   scheduling_test.cpp
   sensitivity_test.cpp
   training_rows_test.cpp
-  update_test.cpp)
+  update_test.cpp
+  wide_monitor_test.cpp
+  wide_pca_test.cpp)
 target_link_libraries(eigenwatch_suite PUBLIC eigenwatch_testing hwy::hwy rapidcheck)
 
 add_executable(eigenwatch_tests)

@@ -12,13 +12,24 @@ namespace eigenwatch::cpu {
 
 class Blocks {
  public:
-  /// A block holds many more rows than channels, so that its covariance costs little beside it.
-  Blocks(const Stream& stream, RowRange range, Index row_step = 1, Index least_rows = 4096)
+  /// A block holds many more rows than channels, so that its small matrices cost little beside it,
+  /// unless the stream is too wide to have a covariance.
+  Blocks(const Stream& stream, RowRange range, Index row_step = 1)
       : stream_(stream),
         range_(range),
-        rows_(round_up(std::max(least_rows, (Index{1} << 18) / stream.channels()), row_step)) {}
-  /// For a step that forms no covariance.
-  static Blocks short_ones(const Stream& stream, RowRange range) { return {stream, range, 48, 1}; }
+        rows_(round_up(stream.channels() > max_covariance_channels
+                           ? (Index{1} << 22) / stream.channels()
+                           : std::max<Index>(4096, (Index{1} << 18) / stream.channels()),
+                       row_step)) {}
+  static Blocks of(const Stream& stream, RowRange range, Index rows) {
+    Blocks blocks(stream, range);
+    blocks.rows_ = rows;
+    return blocks;
+  }
+  /// For a step that has no matrices.
+  static Blocks short_ones(const Stream& stream, RowRange range) {
+    return of(stream, range, std::max<Index>((Index{1} << 19) / stream.channels(), 16));
+  }
 
   Index count() const { return divide_up(range_.count, rows_); }
   /// Counted from the start of the range.

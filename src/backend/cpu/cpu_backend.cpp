@@ -1,3 +1,4 @@
+#include <bit>
 #include <cmath>
 #include <deque>
 
@@ -59,9 +60,12 @@ std::invoke_result_t<SumsOf, Index, Index> reduce(Index first, Index last, Index
 
 FactorSums factor_rows(const Stream& stream, const FactorJob& job) {
   // Each block converts the rule's matrices and each run merges its sums, so both must repay that.
-  const Blocks blocks(stream, job.rows.range, 48,
-                      std::min<Index>(240, (1 << 22) / stream.channels()));
-  return reduce(0, blocks.count(), 1 + blocks.count() / 256, [&](Index first, Index last) {
+  // A power of two of even blocks keeps every thread busy to the end of a short pass.
+  const Index rows = std::max<Index>(job.rows.range.count, 1);
+  const Index most = std::clamp<Index>((1 << 22) / stream.channels(), 16, 384);
+  const Blocks blocks = Blocks::of(
+      stream, job.rows.range, divide_up(rows, std::bit_ceil<std::uint64_t>(divide_up(rows, most))));
+  return reduce(0, blocks.count(), 1 + blocks.count() / 128, [&](Index first, Index last) {
     FactorSums sums = job.wants_sums ? FactorSums::zeros(*job.rule) : FactorSums{};
     for (Index block = first; block < last; ++block) {
       FactorJob part = job;
@@ -170,8 +174,7 @@ class CpuBackend final : public Backend {
     parallel_for(std::ssize(jobs), [&](Index j) {
       const ProjectJob& job = jobs[j];
       const Stream& rows = stream(job.rows.stream);
-      const Blocks blocks(rows, job.rows.range, 1,
-                          std::min<Index>(4096, (1 << 22) / rows.channels() + 1));
+      const Blocks blocks(rows, job.rows.range);
       parallel_for(blocks.count(), [&](Index block) {
         const Index offset = blocks.range(block).first * job.projection->outputs;
         project_block(blocks.read(block), *job.projection,

@@ -1,0 +1,59 @@
+#include "methods/factor_input.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/isolation.hpp"
+
+namespace eigenwatch {
+namespace {
+
+/// Throws Error where the rows do not suit the method. Returns what the user should know.
+std::vector<std::string> check_for_factors(const Training& training, const Stream& stream,
+                                           const FitOptions& options) {
+  const Index room = std::min(training.varying_channels(), training.marginals.count / 2);
+  if (options.components > room) {
+    throw Error(room < training.varying_channels() ? Status::too_few_rows : Status::wrong_channels,
+                fmt::format("{0} components need {0} varying channels and {1} complete rows, and "
+                            "there are {2} and {3}",
+                            *options.components, 2 * *options.components,
+                            training.varying_channels(), training.marginals.count));
+  }
+  const Marginals& marginals = training.marginals;
+  const Index c = std::ranges::min_element(marginals.least) - marginals.least.begin();
+  if ((options.method != Method::nmf && options.method != Method::mfica) || marginals.least[c] >= 0)
+    return {};
+  const std::string place = fmt::format("channel \"{}\" falls to {:.4g}",
+                                        stream.channel_names().names[c], marginals.least[c]);
+  // Mean-field ICA has Gaussian noise, which takes a quiet channel below zero but not its mean.
+  double level = 0, spread = 0;
+  bool is_noise = options.method == Method::mfica;
+  for (Index i = 0; i < training.channels(); ++i) {
+    const double deviation = std::sqrt(marginals.scatter[i] / training.rows());
+    is_noise = is_noise && marginals.mean[i] >= -deviation * (0.1 + 6 / std::sqrt(training.rows()));
+    level += marginals.mean[i];
+    spread += deviation;
+  }
+  if (is_noise && level > 0.2 * spread) return {place + "; values below zero are taken for noise"};
+  throw Error(Status::bad_input, place +
+                                     ", and this method needs values that are not negative; give "
+                                     "it magnitudes or energies, or use pca or fa");
+}
+
+}  // namespace
+
+Results<Survey> survey_for_factors(Backend& backend, std::span<const Stream> streams,
+                                   const std::vector<Index>& chosen, const FitOptions& options,
+                                   Index parts) {
+  Results<Survey> surveys =
+      survey(backend, streams, chosen, {.components = options.components}, parts);
+  for_each_isolated(surveys, surviving(surveys), [&](Index s) {
+    std::ranges::move(check_for_factors(surveys[s].value().training, streams[s], options),
+                      std::back_inserter(surveys[s].notes));
+  });
+  return surveys;
+}
+
+}  // namespace eigenwatch

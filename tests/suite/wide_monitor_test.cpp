@@ -1,0 +1,149 @@
+// What every wide model promises: calibrated alarms, the place of a fault, and safe updates.
+#include <cmath>
+
+#include "support/cycles.hpp"
+#include "support/on_device.hpp"
+
+namespace eigenwatch::test {
+namespace {
+
+using testing::HasSubstr;
+
+EIGENWATCH_ON_EACH_DEVICE(WideModels);
+
+constexpr Method wide_methods[] = {Method::pca, Method::mfica, Method::fa, Method::nmf,
+                                   Method::positive_pca};
+
+FitOptions briefly(Method method) {
+  return {.method = method, .components = 3, .max_iterations = 15};
+}
+
+TEST(WideModelsOnCpu, FalseAlarmsAreNearTheRateAskedFor) {
+  const Engine engine({.device = "cpu"});
+  for (const Method method : wide_methods) {
+    constexpr int draws = 8;
+    double share = 0;
+    for (int seed = 0; seed < draws; ++seed) {
+      const Stream rows = planted_cycles(1300, 160, 3, 2 * seed).rows.stream(Precision::float32);
+      const Model model = engine.fit(rows.slice({0, 300}), briefly(method))[0].value();
+      share += alarm_share(engine.score(model, rows.slice({300, 1000}))[0].value()) / draws;
+    }
+    EXPECT_GT(share, 0.002) << static_cast<int>(method);
+    EXPECT_LT(share, 0.02) << static_cast<int>(method);
+  }
+}
+
+TEST_P(WideModels, AFaultIsPlacedAndSizedAndGapsAndConstantBinsAreHandled) {
+  constexpr Index bins = 70, constant_bin = 9, faulty_bin = 30;
+  Table data = planted_cycles(124, bins, 3, 1).rows;
+  for (Index r = 0; r < data.rows; ++r) data(r, constant_bin) = 14.62;
+  data(7, 3) = data(120, 3) = NAN;
+  data(121, constant_bin) = 14.7;
+  data(122, faulty_bin) += 30;
+  data(123, 50) = 1e30;
+  const Stream stream = data.stream(Precision::float32), probes = stream.slice({119, 5});
+  for (const Method method : wide_methods) {
+    SCOPED_TRACE(static_cast<int>(method));
+    const Model model = fit(stream.slice({0, 119}), briefly(method));
+    ASSERT_TRUE(model.is_wide());
+    EXPECT_EQ(model.pca.gap_rows, 1);
+    const Scores scores = score(model, probes);
+    EXPECT_THAT(std::vector(scores.top_channel.begin(), scores.top_channel.end()),
+                testing::ElementsAre(-1, -1, constant_bin, faulty_bin, 50));
+    EXPECT_TRUE(std::isfinite(scores.score[4]));
+    EXPECT_EQ(score(model, probes.slice({3, 1})).score[0], scores.score[3]);
+    const Matrix sizes = engine().deviations(model, probes, Deviation::fault_size)[0].value();
+    EXPECT_NEAR(sizes(2, constant_bin), 0.08, 1e-5);
+    EXPECT_NEAR(sizes(3, faulty_bin), 30, 1);
+  }
+}
+
+TEST_P(WideModels, ResidualsOfHealthyCyclesHaveUnitVarianceInEveryPartOfTheCycle) {
+  const Stream stream = planted_cycles(350, 80, 3, 2).rows.stream();
+  for (const Method method : wide_methods) {
+    const Model model = fit(stream.slice({0, 150}), briefly(method));
+    const Matrix residuals =
+        engine().deviations(model, stream.slice({150, 200}), Deviation::residual)[0].value();
+    std::vector<double> variances(4);
+    for (Index i = 0; i < residuals.values.size(); ++i)
+      variances[i % 80 / 20] += std::pow(residuals.values[i], 2) / (200 * 20);
+    EXPECT_TRUE(near(variances, {1, 1, 1, 1}, 0.3)) << static_cast<int>(method);
+  }
+}
+
+TEST_P(WideModels, UnitsDoNotMatter) {
+  const Table data = planted_cycles(60, 40, 3, 3).rows;
+  const auto scaled = [&](double unit) {
+    return Table(60, 40, [&](Index r, Index c) { return data(r, c) * unit; });
+  };
+  for (const Method method : wide_methods) {
+    const auto margins = [&](const Stream& stream) {
+      const Model model =
+          fit(stream.slice({0, 50}), {.method = method, .components = 3, .max_iterations = 4});
+      std::vector<double> scores = to_vector(score(model, stream.slice({50, 10})).score);
+      for (double& value : scores)
+        value = (value - model.score_origin) / (model.limit - model.score_origin);
+      return scores;
+    };
+    const std::vector<double> plain = margins(data.stream());
+    EXPECT_TRUE(near(margins(scaled(1e-12).stream()), plain, 1e-3)) << static_cast<int>(method);
+    EXPECT_TRUE(near(margins(scaled(1e-6).stream(Precision::float32)), plain, 0.02))
+        << static_cast<int>(method);
+  }
+}
+
+TEST_P(WideModels, UnsuitableStreamsFailAloneAndSayWhy) {
+  const Table good = planted_cycles(40, 12, 3, 4).rows;
+  const std::vector<Stream> fleet{normal(40, 12, 5).stream(), good.slice(0, 9).stream(),
+                                  good.stream(), planted_cycles(40, 2, 1, 6).rows.stream()};
+  for (const Method method : {Method::mfica, Method::nmf}) {
+    const Results<Model> models = engine().fit(fleet, briefly(method));
+    EXPECT_THAT(models[0].message(), HasSubstr("needs values that are not negative"));
+    EXPECT_THAT(models[1].message(), HasSubstr("at least 10 complete rows"));
+    EXPECT_NEAR(models[2].value().limit, fit(fleet[2], briefly(method)).limit, 1e-6);
+    EXPECT_EQ(models[3].status(), Status::wrong_channels);
+  }
+}
+
+TEST_P(WideModels, AnUpdateLearnsHealthyCyclesAndLeavesOutDamage) {
+  Table data = planted_cycles(170, 90, 3, 7).rows;
+  for (Index r = 140; r < data.rows; ++r) data(r, 20) += 25;
+  const Stream stream = data.stream();
+  for (const Method method : wide_methods) {
+    SCOPED_TRACE(static_cast<int>(method));
+    const Model former = fit(stream.slice({0, 80}), briefly(method));
+    const Update update = engine().update({former}, stream.slice({80, 90}))[0].value();
+    ASSERT_EQ(update.left_out.size(), 1);  // It may reach back to a chance alarm.
+    EXPECT_EQ(update.left_out[0].end(), 90);
+    EXPECT_EQ(update.rows_learnt, update.left_out[0].first);
+    EXPECT_THAT(update.rows_learnt, testing::AllOf(testing::Gt(0), testing::Le(60)));
+    EXPECT_EQ(update.model.pca.rows, 80 + update.rows_learnt);
+    EXPECT_LT(update.movement.degrees, method == Method::positive_pca ? 30 : 5);
+    EXPECT_EQ(update.model.history.wide_baselines.size(), 1);
+    EXPECT_NO_THROW(validate(update.model));
+    EXPECT_EQ(alarm_share(score(update.model, stream.slice({140, 30}))), 1);
+  }
+}
+
+TEST_P(WideModels, PcaBecomesAnOrdinaryModelOnceItHasTheRows) {
+  const Stream stream = sensors(200, 20, 8).stream();
+  const Model young = fit(stream.slice({0, 30}));
+  const Model grown =
+      engine().update({young}, stream.slice({30, 170}), {.accept_alarms = true})[0].value().model;
+  EXPECT_TRUE(young.is_wide());
+  EXPECT_FALSE(grown.is_wide());
+  EXPECT_NEAR(grown.limit, fit(stream).limit, 1e-6);
+}
+
+TEST(WideModelsOnCpu, ThreadsAndSourcesDoNotChangeTheBits) {
+  const Table data = planted_cycles(900, 50, 3, 9).rows;
+  const Stream whole = data.stream(Precision::float32);
+  const Stream in_parts = Stream::join({whole.slice({0, 11}), whole.slice({11, 889})});
+  for (const Method method : {Method::mfica, Method::fa, Method::nmf, Method::positive_pca}) {
+    EXPECT_EQ(Engine({.device = "cpu", .threads = 1}).fit(whole, briefly(method))[0].value(),
+              Engine({.device = "cpu", .threads = 3}).fit(in_parts, briefly(method))[0].value());
+  }
+}
+
+}  // namespace
+}  // namespace eigenwatch::test
