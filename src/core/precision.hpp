@@ -25,6 +25,9 @@ constexpr double epsilon(Precision precision) {
                                          : std::numeric_limits<double>::epsilon();
 }
 
+/// Float32 products blur every eigenvalue by about 1e-7 of the largest: 1% of one this small.
+inline constexpr double least_float32_eigenvalue = 1e-5;
+
 /// The relative deviation that a few roundings give a value. Anything quieter is not a signal.
 constexpr double rounding_jitter(Precision precision) { return 0.7 * epsilon(precision); }
 

@@ -133,9 +133,7 @@ void arrange(Result<Factors>& result, const FitOptions& options) {
   std::ranges::stable_sort(order, std::greater{}, [&](Index k) { return strength[k]; });
   while (order.size() > 1 && strength[order.back()] == 0) order.pop_back();
   if (options.components > std::ssize(order)) {
-    result.notes.push_back(
-        fmt::format("the data has room for only {} of the {} components asked for", order.size(),
-                    *options.components));
+    result.notes.push_back(fewer_components_note(std::ssize(order), *options.components));
   }
   if (!options.components && factors.n_components == most_tried_components) {
     result.notes.push_back(

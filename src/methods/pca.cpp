@@ -11,9 +11,6 @@
 namespace eigenwatch {
 namespace {
 
-/// Float32 products blur every eigenvalue by about 1e-7 of the largest: 1% of one this small.
-constexpr double least_float32_eigenvalue = 1e-5;
-
 /// The count with the best BIC, where the other components are white noise.
 Index best_order(const std::vector<double>& eigenvalues, const Spread& spread, Index most) {
   const auto n = static_cast<double>(spread.rows), d = static_cast<double>(spread.channels);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/isolation.hpp"
+#include "core/precision.hpp"
 #include "core/random.hpp"
 
 namespace eigenwatch {
@@ -66,7 +67,8 @@ class Lanczos {
   bool has_settled(const std::vector<double>& values) const {
     const Index count = std::min(job_->count, std::ssize(ritz_.values));
     for (Index k = 0; k < count; ++k) {
-      if (values[k] - ritz_.values[k] > job_->tolerance * values[k] + 1e-7 * values[0])
+      if (values[k] - ritz_.values[k] >
+          job_->tolerance * values[k] + epsilon(job_->covariance.products) * values[0])
         return false;
     }
     return count > 0;

@@ -1,5 +1,7 @@
 #include "methods/training.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -86,6 +88,10 @@ std::vector<Training> trainings_of(const Results<Survey>& surveys) {
   return trainings;
 }
 
+std::string fewer_components_note(Index found, Index asked) {
+  return fmt::format("the data has room for only {} of the {} components asked for", found, asked);
+}
+
 std::vector<double> channel_weights(const Pca& frame, std::span<const double> scale) {
   std::vector<double> weights(scale.size());
   std::ranges::transform(scale, weights.begin(), [](double x) { return 1 / x; });
@@ -156,6 +162,7 @@ std::vector<Dense> multiply(Backend& backend,
     const auto [rows, covariance] = pairs[p];
     rules[p] = linear_rule(rows->scaled_columns(covariance->weights), covariance->origin,
                            covariance->training->marginals.mean, 1);
+    rules[p].arithmetic = std::max(rules[p].arithmetic, covariance->products);
     const double trace = covariance->trace();
     if (!(trace > 1e-20 && trace < 1e20)) rules[p].arithmetic = Precision::float64;
     passes[p] = {covariance->training, &rules[p], covariance->origin};

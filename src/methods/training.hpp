@@ -38,6 +38,8 @@ Results<Survey> survey(Backend& backend, std::span<const Stream> streams,
 /// Of the surveys that have not failed.
 std::vector<Training> trainings_of(const Results<Survey>& surveys);
 
+std::string fewer_components_note(Index found, Index asked);
+
 /// 1 / scale, and 0 for a constant channel.
 std::vector<double> channel_weights(const Pca& frame, std::span<const double> scale);
 
@@ -72,6 +74,7 @@ struct Covariance {
   const Training* training = nullptr;
   std::vector<double> origin;
   std::vector<double> weights;
+  Precision products = Precision::float32;  ///< The least; float64 rows always get float64.
 
   double variance(Index channel) const;
   double trace() const;

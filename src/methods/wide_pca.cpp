@@ -18,7 +18,7 @@ namespace eigenwatch {
 namespace {
 
 /// Subtraction and the input's own rounding both leave a floor under each variance.
-void set_unexplained(Pca& pca, const Covariance& covariance, Precision products) {
+void set_unexplained(Pca& pca, const Covariance& covariance) {
   std::vector<double> explained(pca.channels());
   for (Index k = 0; k < pca.n_components; ++k) {
     for (Index c = 0; c < pca.channels(); ++c)
@@ -31,14 +31,15 @@ void set_unexplained(Pca& pca, const Covariance& covariance, Precision products)
     const double variance = covariance.variance(c);
     const double square =
         variance + std::pow(covariance.training->marginals.mean[c] * covariance.weights[c], 2);
-    const double floor = 16 * epsilon(products) * (variance > 0 ? variance : mean_variance) +
-                         std::pow(epsilon(pca.input_precision), 2) * square;
+    const double floor =
+        16 * epsilon(covariance.products) * (variance > 0 ? variance : mean_variance) +
+        std::pow(epsilon(pca.input_precision), 2) * square;
     pca.unexplained[c] = std::max(variance - explained[c], floor);
   }
 }
 
-Pca assemble(const Covariance& covariance, Spectrum spectrum, Precision products,
-             const PcaOptions& options, const Pca* whole) {
+Pca assemble(const Covariance& covariance, Spectrum spectrum, const PcaOptions& options,
+             const Pca* whole) {
   if (spectrum.values.empty())
     throw Error(Status::numerical_error, "the eigensolver found no component");
   const Training& training = *covariance.training;
@@ -46,7 +47,7 @@ Pca assemble(const Covariance& covariance, Spectrum spectrum, Precision products
   pca.rows = training.marginals.count;
   pca.mean = covariance.origin;
   pca.eigenvalues = std::move(spectrum.values);
-  pca.eigenvalue_floor = epsilon(products) * pca.eigenvalues.front();
+  pca.eigenvalue_floor = epsilon(covariance.products) * pca.eigenvalues.front();
   Dense components(std::ssize(pca.eigenvalues), pca.channels(), std::move(spectrum.vectors));
   for (Index k = 0; k < components.rows; ++k) {
     const double sign = leading_sign(components.row(k));
@@ -59,8 +60,28 @@ Pca assemble(const Covariance& covariance, Spectrum spectrum, Precision products
           : choose_components(pca.eigenvalues,
                               {pca.rows, training.varying_channels(), covariance.trace()}, options);
   pca.shrinkage = whole != nullptr ? whole->shrinkage : 0;
-  set_unexplained(pca, covariance, products);
+  set_unexplained(pca, covariance);
   return pca;
+}
+
+/// Once more in float64 where float32 would blur the last eigenvalue, or what they all leave.
+std::vector<Spectrum> precise_top_k(Backend& backend, std::span<TopKJob> jobs) {
+  std::vector<Spectrum> spectra = top_k(backend, jobs);
+  std::vector<Index> blurred = counting(std::ssize(jobs));
+  std::erase_if(blurred, [&](Index j) {
+    const std::vector<double>& values = spectra[j].values;
+    if (values.empty() || jobs[j].covariance.products == Precision::float64) return true;
+    const double rest = jobs[j].covariance.trace() - std::reduce(values.begin(), values.end());
+    return std::min(values.back(), rest / 100) > least_float32_eigenvalue * values.front();
+  });
+  std::vector<TopKJob> again;
+  for (const Index j : blurred) {
+    jobs[j].covariance.products = Precision::float64;
+    again.push_back(jobs[j]);
+  }
+  std::vector<Spectrum> redone = top_k(backend, again);
+  for (std::size_t i = 0; i < blurred.size(); ++i) spectra[blurred[i]] = std::move(redone[i]);
+  return spectra;
 }
 
 bool takes_top_k(const Training& training, const PcaOptions& options) {
@@ -88,10 +109,12 @@ Results<Pca> wide_pca(Backend& backend, std::span<const Training> trainings,
     Covariance covariance{&training, training.origin(options.centre),
                           channel_weights(training.frame, training.frame.scale)};
     if (takes_top_k(training, options)) {
+      covariance.products = training.frame.input_precision;
       iterated.push_back({std::move(covariance), *options.components});
       if (!wholes.empty())
         iterated.back().guess = loadings_of(*wholes[t], 0, wholes[t]->n_components);
     } else if (std::min(training.marginals.count, training.channels()) <= max_covariance_channels) {
+      covariance.products = Precision::float64;
       exact.push_back(std::move(covariance));
     } else {
       results[t] = Error(Status::wrong_channels,
@@ -101,15 +124,18 @@ Results<Pca> wide_pca(Backend& backend, std::span<const Training> trainings,
     }
   }
   std::vector<Spectrum> spectra = exact_spectra(backend, exact);
-  std::ranges::move(top_k(backend, iterated), std::back_inserter(spectra));
+  std::ranges::move(precise_top_k(backend, iterated), std::back_inserter(spectra));
   parallel_for(std::ssize(spectra), [&](Index j) {
     const bool is_exact = j < std::ssize(exact);
     const Covariance& covariance = is_exact ? exact[j] : iterated[j - exact.size()].covariance;
     const Index t = covariance.training - trainings.data();
     for_each_isolated(results, {t}, [&](Index) {
       results[t] = assemble(covariance, std::move(spectra[j]),
-                            is_exact ? Precision::float64 : trainings[t].frame.input_precision,
+
                             options, wholes.empty() ? nullptr : wholes[t]);
+      const Index found = results[t].value().n_components;
+      if (options.components > found)
+        results[t].notes.push_back(fewer_components_note(found, *options.components));
     });
   });
   return results;

@@ -12,6 +12,7 @@ if(TARGET eigenwatch_cuda_emulated AND NOT EIGENWATCH_SANITIZE)
     eigenwatch_command eigenwatch_core eigenwatch_io eigenwatch_report eigenwatch_cuda_emulated
     eigenwatch_emulator)
   add_test(NAME cli.emulator COMMAND ${pytest} test_ica.py test_tennessee_eastman.py
+           test_cycles.py::test_the_hydraulic_rig_with_default_settings
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(cli.emulator PROPERTIES ENVIRONMENT
     "EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_emulated>;EIGENWATCH_TEST_DEVICE=cuda")

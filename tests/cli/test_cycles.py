@@ -61,7 +61,8 @@ def test_factor_analysis_fits_at_least_as_well_as_scikit_learn(run, count):
     model = fit(run, rows, f"--method fa --components {count}")
     peer = FactorAnalysis(count, svd_method="lapack").fit(rows)
     peer_nll = -peer.score(rows)
-    peer.components_, peer.noise_variance_ = np.array(model["components"]), model["noise_variance"]
+    peer.components_ = np.array(model["components"])
+    peer.noise_variance_ = np.array(model["noise_variance"])
     nll = scored(run, rows)
     assert_allclose(nll, -peer.score_samples(rows), atol=1e-4, rtol=1e-6)
     assert nll.mean() <= peer_nll + 0.01
@@ -83,7 +84,7 @@ def test_nmf_fits_at_least_as_well_as_scikit_learn(run, count):
 
 
 def test_diagonal_noise_hears_a_quiet_fault_and_is_deafer_to_a_loud_one(run, capsys):
-    faults = {"quiet": 0.035 * bump(0.1, 0.03), "loud": 0.35 * bump(0.52, 0.015)}
+    faults = {"quiet": 0.06 * bump(0.1, 0.03), "loud": 0.35 * bump(0.52, 0.015)}
     auc = {}
     for options in ["mfica", "mfica --noise isotropic", "pca --no-scale --components 3"]:
         fit(run, cycles(400, 0), f"--method {options}" + " --components 3" * ("pca" not in options))

@@ -56,6 +56,18 @@ TEST_P(WidePca, IterationFindsTheLeadingComponentsWithOrWithoutAGap) {
   }
 }
 
+TEST_P(WidePca, IterationResolvesPreciseGaugesThatShareADriverInFloat32) {
+  const Table noise = normal(540, 520, 8), driver = normal(540, 1, 9);
+  Table data(540, 520, [&](Index r, Index c) { return driver(r, 0) + 1e-3 * noise(r, c); });
+  data(539, 77) += 0.02;
+  const Stream stream = data.stream(Precision::float32);
+  const Model model = fit(stream.slice({0, 539}), {.components = 1});
+  ASSERT_EQ(model.pca.eigenvalues.size(), 1);
+  EXPECT_NEAR(std::reduce(model.pca.unexplained.begin(), model.pca.unexplained.end()) / 520, 1e-6,
+              2e-7);
+  EXPECT_EQ(score(model, stream.slice({539, 1})).top_channel[0], 77);
+}
+
 TEST_P(WidePca, TheScoreIsAShrunkMahalanobisDistance) {
   for (const Index rows : {15, 40}) {  // Fewer and more than the channels.
     const Table data = sensors(rows + 6, 25, 5), training = data.slice(0, rows),
