@@ -72,7 +72,7 @@ def read_back(run, file, channels, options=""):
     """The values that the command reads, through a model that changes nothing."""
     # Uncorrelated channels of falling size are their own components.
     sizes = np.diag(np.arange(2.0 * channels, channels, -1))
-    np.save("axes.npy", np.tile(sizes, (20, 1)))
+    np.save("axes.npy", np.tile(np.vstack([sizes, -sizes]), (10, 1)))
     run(f"fit axes.npy -o axes --overwrite --no-scale --no-centre --components {channels}")
     table = columns(run(f"transform axes {options}", file).stdout)
     return np.array([numbers(table[name]) for name in table if name.startswith("comp")]).T
