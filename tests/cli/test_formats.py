@@ -5,6 +5,7 @@ import os
 import struct
 import tarfile
 import wave
+import zlib
 from pathlib import Path
 
 import h5py
@@ -120,6 +121,34 @@ def test_compressed_mat_variables_of_any_class(run, kind, rows):
     if values.nbytes > 600_000:
         refusal = run("fit v7.mat --variable x -o models --memory 1M", status=1).stderr
         assert "raise --memory, or save it with -v7.3" in refusal
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_mat_array_that_claims_more_than_it_holds_is_refused(run, compressed):
+    scipy.io.savemat("rig.mat", {"x": CLEAN})
+    stored = Path("rig.mat").read_bytes()
+    element = stored[128:].replace(struct.pack("<2i", 300, 3), struct.pack("<2i", 310, 3))
+    if compressed:
+        element = struct.pack("<2i", 15, len(zlib.compress(element))) + zlib.compress(element)
+    Path("rig.mat").write_bytes(stored[:128] + element)
+    assert "x claims more values than it can hold" in run("fit rig.mat -o models", status=1).stderr
+
+
+def test_mat_doubles_may_be_stored_as_bytes_as_matlab_does(run):
+    values = np.arange(60, dtype="u1").reshape(20, 3)
+    scipy.io.savemat("rig.mat", {"x": values})
+    with open("rig.mat", "r+b") as file:
+        file.seek(144)
+        file.write(b"\6")  # The class of doubles.
+    np.testing.assert_allclose(read_back(run, "rig.mat", 3), values, atol=1e-9)
+
+
+def test_damage_to_a_compressed_mat_array_is_found(run):
+    scipy.io.savemat("rig.mat", {"x": readings()}, do_compression=True)
+    with open("rig.mat", "r+b") as file:
+        file.seek(3000)
+        file.write(b"\0")
+    assert "is a damaged MAT file" in run("fit rig.mat -o models", status=1).stderr
 
 
 def test_candidates_are_listed_and_found_by_how_their_names_end(run):

@@ -14,8 +14,8 @@ void fail_truncated(Index claimed_bytes, Index held_bytes) {
                            "; copy or save it again");
 }
 
-void require_few_enough(const std::vector<Variable>& variables) {
-  if (variables.size() <= max_variables) return;
+void require_few_enough(std::size_t variables) {
+  if (variables <= max_variables) return;
   throw std::runtime_error("holds more than the limit of " + std::to_string(max_variables) +
                            " arrays; split it");
 }

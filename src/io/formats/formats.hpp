@@ -17,6 +17,6 @@ std::unique_ptr<Container> open_mat(const char* path);
 std::unique_ptr<Container> open_wav(const char* path);
 
 [[noreturn]] void fail_truncated(Index claimed_bytes, Index held_bytes);
-void require_few_enough(const std::vector<Variable>& variables);
+void require_few_enough(std::size_t variables);
 
 }  // namespace eigenwatch::io

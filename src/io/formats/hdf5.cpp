@@ -117,7 +117,7 @@ class Hdf5File final : public Container {
       if (H5Iget_type(object) != H5I_DATASET || (matlab_ && !holds_matlab_numbers(object)))
         continue;
       if (std::optional<Variable> variable = describe(name, object)) variables.push_back(*variable);
-      require_few_enough(variables);
+      require_few_enough(variables.size());
     }
     return variables;
   }

@@ -2,16 +2,15 @@
 #include <matio.h>
 
 #include <algorithm>
-#include <array>
 #include <climits>
-#include <filesystem>
-#include <fstream>
+#include <future>
 #include <map>
 #include <mutex>
 #include <tuple>
 #include <utility>
 
 #include "io/formats/formats.hpp"
+#include "io/formats/mat_elements.hpp"
 
 namespace eigenwatch::io {
 namespace {
@@ -26,19 +25,6 @@ void throw_logged_fault(bool failed) {
                            "; copy or save it again");
 }
 
-/// After its header, the file is a chain of elements, each led by its type and length.
-/// matio reads on past the end of the file without a word.
-void require_whole_elements(const char* path, Index file_bytes) {
-  constexpr Index header_bytes = 128;
-  std::ifstream file(path, std::ios::binary);
-  const bool swapped = file.seekg(header_bytes - 2).get() == 'M';
-  std::array<std::uint32_t, 2> tag{};
-  for (Index at = header_bytes; file.seekg(at).read(reinterpret_cast<char*>(&tag), sizeof tag);) {
-    at += Index{sizeof tag} + (swapped ? __builtin_bswap32(tag[1]) : tag[1]);
-    if (at > file_bytes) fail_truncated(at, file_bytes);
-  }
-}
-
 /// Calls `body` with a value of the type that matio gives for a numeric class.
 void with_class(matio_classes numeric, const auto& body) {
   // In the order of matio's enumeration.
@@ -51,18 +37,19 @@ void with_class(matio_classes numeric, const auto& body) {
 
 class MatFile final : public Container {
  public:
-  explicit MatFile(const char* path)
-      : bytes_(static_cast<Index>(std::filesystem::file_size(path))) {
+  explicit MatFile(const char* path) : path_(path) {
     static std::once_flag once;
     std::call_once(once, Mat_LogInitFunc, "eigenwatch", [](int level, char* message) {
       if (level <= MATIO_LOG_LEVEL_CRITICAL && logged_fault.empty()) logged_fault = message;
     });
     file_.reset(Mat_Open(path, MAT_ACC_RDONLY));
     throw_logged_fault(!file_);
-    require_whole_elements(path, bytes_);
-    while (matvar_t* const top = Mat_VarReadNextInfo(file_.get())) {
+    for (const MatElement& element : list_elements(path_)) {
+      matvar_t* const top = Mat_VarReadNextInfo(file_.get());
+      if (top == nullptr) break;
       tops_.emplace_back(top, Mat_VarFree);
-      if (top->name != nullptr) list(top->name, top, top->compression != MAT_COMPRESSION_NONE);
+      // The one without a name holds the insides of objects.
+      if (top->name != nullptr && *top->name != 0) list(top->name, top, element);
     }
     // Objects, such as tables and strings, are beyond matio but do not harm the arrays beside them.
     logged_fault.clear();
@@ -71,12 +58,11 @@ class MatFile final : public Container {
   std::vector<Variable> variables() override { return variables_; }
 
   void require_complete(const Variable& variable) override {
-    constexpr double most_compression = 1032;  // Of deflate.
-    const matvar_t& array = *arrays_.at(variable.name);
+    const Entry& entry = arrays_.at(variable.name);
     double values = 1;
     for (const Index length : variable.shape) values *= static_cast<double>(length);
-    const bool compressed = array.compression != MAT_COMPRESSION_NONE;
-    if (values > INT_MAX || values > bytes_ * (compressed ? most_compression : 1)) {
+    if (values >
+        std::min<Index>(entry.is_field ? entry.element.bytes : entry.element.values, INT_MAX)) {
       throw std::runtime_error("is a damaged MAT file: " + variable.name +
                                " claims more values than it can hold; copy or save it again");
     }
@@ -84,7 +70,11 @@ class MatFile final : public Container {
 
   void read(const Variable& variable, std::span<const Index> start, std::span<const Index> count,
             void* destination) override {
-    matvar_t* const array = arrays_.at(variable.name);
+    matvar_t* const array = arrays_.at(variable.name).array;
+    // The check takes as long as the read, so it runs beside it.
+    const MatElement& element = arrays_.at(variable.name).element;
+    std::future<bool> intact;
+    if (element.compressed) intact = std::async(std::launch::async, is_intact, path_, element);
     with_class(array->class_type, [&]<class Stored>(Stored) {
       using Value = std::conditional_t<std::is_floating_point_v<Stored>, Stored, double>;
       // Run by run, since matio's own blocks lose their start where they take whole columns.
@@ -98,6 +88,7 @@ class MatFile final : public Container {
                          static_cast<Value*>(destination) + i * run);
       }
     });
+    if (intact.valid()) throw_logged_fault(!intact.get());
   }
 
  private:
@@ -109,28 +100,36 @@ class MatFile final : public Container {
     std::copy(integers.begin(), integers.end(), values);
   }
 
-  void list(const std::string& name, matvar_t* array, bool compressed) {
+  void list(const std::string& name, matvar_t* array, const MatElement& element) {
     if (array == nullptr || array->dims == nullptr || array->rank < 2) return;
     std::vector<Index> shape(array->dims, array->dims + array->rank);
     std::ranges::reverse(shape);
     if (array->class_type == MAT_C_STRUCT && shape == std::vector<Index>{1, 1}) {
       char* const* const fields = Mat_VarGetStructFieldnames(array);
       for (unsigned f = 0; fields != nullptr && f < Mat_VarGetNumberOfFields(array); ++f) {
-        list(name + "/" + fields[f], Mat_VarGetStructFieldByIndex(array, f, 0), compressed);
+        list(name + "/" + fields[f], Mat_VarGetStructFieldByIndex(array, f, 0), element);
       }
     }
     const bool numeric = array->class_type >= MAT_C_DOUBLE && array->class_type <= MAT_C_UINT64;
-    if (!numeric || array->isComplex || !arrays_.emplace(name, array).second) return;
+    if (!numeric || array->isComplex ||
+        !arrays_.emplace(name, Entry{array, element, array != tops_.back().get()}).second)
+      return;
     const auto precision =
         array->class_type == MAT_C_SINGLE ? Precision::float32 : Precision::float64;
-    variables_.push_back({name, shape, precision, {}, compressed || array->rank > 2});
-    require_few_enough(variables_);
+    variables_.push_back({name, shape, precision, {}, element.compressed || array->rank > 2});
+    require_few_enough(variables_.size());
   }
 
-  Index bytes_;
+  struct Entry {
+    matvar_t* array;
+    MatElement element;
+    bool is_field;
+  };
+
+  std::string path_;
   std::unique_ptr<mat_t, int (*)(mat_t*)> file_{nullptr, Mat_Close};
   std::vector<std::unique_ptr<matvar_t, void (*)(matvar_t*)>> tops_;
-  std::map<std::string, matvar_t*> arrays_;
+  std::map<std::string, Entry> arrays_;
   std::vector<Variable> variables_;
 };
 
