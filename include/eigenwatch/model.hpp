@@ -88,6 +88,7 @@ struct Regression {
   std::vector<double> knots = {};
   /// Row-major, knots by sensors: what the covariate adds there to a sensor's mean.
   std::vector<double> effects = {};
+  double step = 0;  ///< The power of ten to which the training readings were rounded, or 0.
 
   /// The other channels, out of this many.
   std::vector<Index> sensors(Index channels) const;

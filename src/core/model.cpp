@@ -88,11 +88,11 @@ bool is_permutation(std::vector<Index> order, Index size) {
 }
 
 void validate_regression(const Model& model) {
-  const auto& [covariates, knot_counts, knots, effects] = model.regression;
+  const auto& [covariates, knot_counts, knots, effects, step] = model.regression;
   const Index d = std::ssize(model.channels.names);
   require_valid(covariates.size() == model.options.covariates.size() &&
                     std::ssize(covariates) < d && ascends_below(covariates, d) &&
-                    knot_counts.size() == covariates.size() && all_finite(knots) &&
+                    knot_counts.size() == covariates.size() && step >= 0 && all_finite(knots) &&
                     all_finite(effects) && effects.size() == knots.size() * (d - covariates.size()),
                 "covariates");
   auto first = knots.begin();

@@ -56,6 +56,7 @@ void for_each_field(auto& model, auto& field) {
   field("regression.knot_counts", model.regression.knot_counts);
   field("regression.knots", model.regression.knots);
   field("regression.effects", model.regression.effects);
+  field.usual("regression.step", model.regression.step, 0.0);
   field.usual("smoothing.row_limit", model.smoothing.row_limit, 0.0);
   field.usual("smoothing.typical", model.smoothing.typical, 0.0);
   field("drift", model.drift);

@@ -35,14 +35,19 @@ constexpr std::size_t shape_count = 10;
 /// Each shape at its likeliest scale, weighted by its likelihood. The step between two rungs is the
 /// sum of as many exponential steps as there are scores in it.
 std::array<ParetoTail, shape_count> fit_tails(std::span<const double> values) {
+  struct Shape {
+    double shape;
+    std::array<double, most_rungs> steps, log_steps;  // At unit scale.
+  };
   static const auto shapes = [] {
-    std::array<std::pair<double, std::array<double, most_rungs>>, shape_count> table{};
+    std::array<Shape, shape_count> table{};
     for (std::size_t s = 0; s < shape_count; ++s) {
       const ParetoTail unit{0.1 * static_cast<double>(s) - 0.05, 1};
-      table[s].first = unit.shape;
+      table[s].shape = unit.shape;
       for (std::size_t r = 0; r < most_rungs; ++r) {
-        table[s].second[r] = unit.excess_at(rung_tail(r) / rung_tail(anchor_rung)) -
-                             unit.excess_at(rung_tail(r + 1) / rung_tail(anchor_rung));
+        table[s].steps[r] = unit.excess_at(rung_tail(r) / rung_tail(anchor_rung)) -
+                            unit.excess_at(rung_tail(r + 1) / rung_tail(anchor_rung));
+        table[s].log_steps[r] = std::log(table[s].steps[r]);
       }
     }
     return table;
@@ -50,11 +55,11 @@ std::array<ParetoTail, shape_count> fit_tails(std::span<const double> values) {
   const auto steps = static_cast<double>((1 << (values.size() - 1)) - 1);
   std::array<ParetoTail, shape_count> tails{};
   for (std::size_t s = 0; s < shape_count; ++s) {
-    const auto& [shape, unit_steps] = shapes[s];
+    const auto& [shape, unit_steps, log_steps] = shapes[s];
     tails[s].shape = shape;
     for (std::size_t r = 0; r + 1 < values.size(); ++r) {
       tails[s].scale += (1 << r) * (values[r] - values[r + 1]) / unit_steps[r] / steps;
-      tails[s].weight -= (1 << r) * std::log(unit_steps[r]);
+      tails[s].weight -= (1 << r) * log_steps[r];
     }
     tails[s].weight -= steps * std::log(tails[s].scale);
   }
@@ -84,18 +89,21 @@ double value_at_rate(double rate, double rows, std::span<const double> values) {
   const double share = rate * std::max(rows, 2 * least_tail_rows) / rung_tail(anchor_rung);
   if (share >= 1) return values[anchor_rung];
   const auto tails = fit_tails(values);
-  double low = HUGE_VAL, high = 0;
-  for (const ParetoTail& tail : tails) {
-    low = std::min(low, tail.excess_at(share));
-    high = std::max(high, tail.excess_at(share));
+  // Newton's method on the logarithms, from the likeliest shape's own answer.
+  double excess = std::ranges::max(tails, {}, &ParetoTail::weight).excess_at(share);
+  for (int iteration = 0; iteration < 40; ++iteration) {
+    double above = 0, slope = 0;
+    for (const ParetoTail& tail : tails) {
+      const double part = tail.weight * tail.share_above(excess);
+      above += part;
+      if (part > 0) slope += part * excess / (tail.scale + tail.shape * excess);
+    }
+    const double step =
+        above > 0 ? std::clamp(std::log(above / share) * above / slope, -1.0, 1.0) : -1;
+    excess *= std::exp(step);
+    if (std::abs(step) < 0.01) break;
   }
-  for (int halving = 0; halving < 16 && high > 1.002 * low; ++halving) {
-    const double middle = std::sqrt(low) * std::sqrt(high);
-    double above = 0;
-    for (const ParetoTail& tail : tails) above += tail.weight * tail.share_above(middle);
-    (above > share ? low : high) = middle;
-  }
-  return values[anchor_rung] + high;
+  return values[anchor_rung] + excess;
 }
 
 double quantile_of(std::span<const double> sorted, double probability) {

@@ -6,10 +6,14 @@
 #include <atomic>
 #include <numeric>
 
+#include "common/host_device.hpp"
 #include "core/sample.hpp"
 #include "eigenwatch/result.hpp"
 #include "prepare/bounds.hpp"
+#include "prepare/fill.hpp"
 #include "prepare/host_rows.hpp"
+#include "prepare/incomplete.hpp"
+#include "prepare/rounding.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -79,80 +83,62 @@ bool has_covariates(const Regression& regression, std::span<const double> row) {
   return std::ranges::all_of(regression.covariates, [&](Index c) { return std::isfinite(row[c]); });
 }
 
-/// Least squares for each sensor on the rows in which it has a reading.
+/// Least squares on the same rows for every sensor. Only then do the corrections keep whatever
+/// relation holds between the sensors.
 class KnotFit {
  public:
-  KnotFit(const Regression& regression, const Dense& sample, std::span<const Index> sensors)
-      : regression_(regression),
-        knots_(std::ssize(regression.knots)),
-        weights_(sample.rows),
-        readings_(sample.rows, std::ssize(sensors)) {
+  /// Each row has all its readings and covariates, or no readings.
+  KnotFit(const Regression& regression, const Dense& sample, Dense readings)
+      : regression_(regression), weights_(sample.rows), readings_(std::move(readings)) {
     for (Index r = 0; r < sample.rows; ++r) {
-      const bool usable = has_covariates(regression, sample.row(r));
-      if (usable) weigh_knots(regression, sample.row(r), weights_[r]);
-      for (Index s = 0; s < readings_.columns; ++s)
-        readings_(r, s) = usable ? sample(r, sensors[s]) : NAN;
+      if (!has_readings(readings_.row(r))) continue;
+      weigh_knots(regression, sample.row(r), weights_[r]);
+      rows_.push_back(r);
     }
-    for (Index s = 0; s < readings_.columns; ++s) centre(s);
+    leave_out_wild(readings_);
   }
 
-  /// Knots by sensors, from the rows that `wanted` accepts.
-  Dense solve(const std::function<bool(Index)>& wanted) const {
-    std::vector<Index> rows;
-    for (Index r = 0; r < readings_.rows; ++r) {
-      if (wanted(r) && has_readings(readings_.row(r))) rows.push_back(r);
-    }
-    Dense gram = penalty();
-    for (const Index r : rows) add_square(gram, r, 1);
-    const Dense shared = invert(gram).matrix;
-
-    Dense effects(readings_.columns, knots_);
-    for (Index s = 0; s < readings_.columns; ++s) {
-      Dense cross(1, knots_);
-      Dense own;
-      for (const Index r : rows) {
-        if (std::isfinite(readings_(r, s))) {
-          for (const auto [knot, weight] : weights_[r]) cross(0, knot) += weight * readings_(r, s);
-        } else {
-          if (own.rows == 0) own = gram;
-          add_square(own, r, -1);
-        }
+  /// Knots by sensors, from all rows but those of one fold.
+  Dense solve(Index held_out = -1) const {
+    Dense gram = penalty(), cross(gram.rows, readings_.columns);
+    std::vector<double> centred(readings_.columns);
+    for (const Index r : rows_) {
+      if (regression_fold(r, readings_.rows) == held_out) continue;
+      std::ranges::transform(readings_.row(r), mean_, centred.begin(), std::minus{});
+      for (const auto [knot, weight] : weights_[r]) {
+        add_scaled(cross.row(knot), weight, centred);
+        for (const KnotWeight& other : weights_[r]) gram(knot, other.knot) += weight * other.weight;
       }
-      const Dense solution = cross * (own.rows == 0 ? shared : invert(own).matrix);
-      std::ranges::copy(solution.values, effects.row(s).begin());
     }
-    return effects.transposed();
+    return invert(gram).matrix * cross;
   }
 
   /// A spike may lie within the seasons' range, and show only once they are taken out.
-  void blank_wild_residuals(const Dense& effects) {
+  void leave_out_wild_residuals() {
+    const Dense effects = solve();
     Dense residuals = readings_;
-    for (Index r = 0; r < residuals.rows; ++r) {
+    for (const Index r : rows_) {
       for (const auto [knot, weight] : weights_[r])
         add_scaled(residuals.row(r), -weight, effects.row(knot));
     }
-    blank_wild_values(residuals);
-    for (std::size_t i = 0; i < residuals.values.size(); ++i) {
-      if (std::isnan(residuals.values[i])) readings_.values[i] = NAN;
-    }
+    leave_out_wild(std::move(residuals));
   }
 
  private:
-  /// Through one of its own values, so that a constant sensor gets no effect at all.
-  void centre(Index sensor) {
-    const std::vector<double> values = readings_of(readings_, sensor);
-    if (values.empty()) return;
-    double offset = 0;
-    for (const double value : values) offset += (value - values[0]) / std::ssize(values);
-    for (Index r = 0; r < readings_.rows; ++r)
-      readings_(r, sensor) = readings_(r, sensor) - values[0] - offset;
+  void leave_out_wild(Dense values) {
+    blank_wild_values(values);
+    std::vector<Index> tame = rows_;
+    std::erase_if(tame,
+                  [&](Index r) { return !std::ranges::all_of(values.row(r), is_finite<double>); });
+    if (4 * tame.size() >= 3 * rows_.size()) rows_ = std::move(tame);
+    mean_ = marginal_gaussian(readings_.pick_rows(rows_)).mean;  // Exact for a constant sensor.
   }
 
   /// Too slight to bend the fit. A knot without rows follows its neighbours, and covariates that
   /// repeat each other share their effect.
   Dense penalty() const {
     constexpr double on_size = 1e-6, on_steps = 1e-3;
-    Dense penalty(knots_, knots_);
+    Dense penalty(std::ssize(regression_.knots), std::ssize(regression_.knots));
     Index knot = 0;
     for (const Index count : regression_.knot_counts) {
       for (Index k = 0; k < count; ++k, ++knot) {
@@ -163,18 +149,24 @@ class KnotFit {
     return penalty;
   }
 
-  void add_square(Dense& gram, Index row, double sign) const {
-    for (const KnotWeight& one : weights_[row]) {
-      for (const KnotWeight& other : weights_[row])
-        gram(one.knot, other.knot) += sign * one.weight * other.weight;
-    }
-  }
-
   const Regression& regression_;
-  Index knots_;
   std::vector<std::vector<KnotWeight>> weights_;
   Dense readings_;
+  std::vector<Index> rows_;
+  std::vector<double> mean_;
 };
+
+/// The sensors' columns, with gaps at their expected values. Rows that cannot serve are all gaps.
+Dense complete_readings(const Regression& regression, const Dense& sample, const Dense& tamed) {
+  Dense readings = sample.transposed().pick_rows(regression.sensors(sample.columns)).transposed();
+  if (incomplete_share(readings) > 0) fill_with_expected(readings, learn_gaussian(readings));
+  for (Index r = 0; r < readings.rows; ++r) {
+    if (!has_covariates(regression, tamed.row(r)) ||
+        !std::ranges::all_of(readings.row(r), is_finite<double>))
+      blank(readings.row(r));
+  }
+  return readings;
+}
 
 std::vector<Index> covariate_channels(const Stream& stream, const std::vector<std::string>& names) {
   const std::vector<std::string> all = stream.channel_names().names;
@@ -198,10 +190,11 @@ LearntRegression learn_regression(const Stream& stream,
   constexpr Index least_values = 10;
   LearntRegression learnt{{covariate_channels(stream, covariates)}};
   Regression& whole = learnt.whole;
-  Dense sample = read_sample(stream, Index{1} << 15);
-  blank_wild_values(sample);
+  const Dense sample = read_sample(stream, Index{1} << 15);
+  Dense tamed = sample;
+  blank_wild_values(tamed);
   for (const Index channel : whole.covariates) {
-    std::vector<double> values = readings_of(sample, channel);
+    std::vector<double> values = readings_of(tamed, channel);
     if (std::ssize(values) < least_values) {
       throw Error(Status::too_few_rows,
                   fmt::format("the covariate \"{}\" has {} values, and at least {} are needed",
@@ -212,15 +205,17 @@ LearntRegression learn_regression(const Stream& stream,
     whole.knot_counts.push_back(std::ssize(knots));
   }
 
-  KnotFit fit(whole, sample, whole.sensors(stream.channels()));
-  const auto every_row = [](Index) { return true; };
-  fit.blank_wild_residuals(fit.solve(every_row));
+  const std::vector<Index> glance = sample_rows(sample.rows, std::min<Index>(sample.rows, 64));
+  whole.step = shared_step(
+      sample.pick_rows(glance).transposed().pick_rows(whole.sensors(sample.columns)).values,
+      stream.precision());
+
+  KnotFit fit(whole, sample, complete_readings(whole, sample, tamed));
+  fit.leave_out_wild_residuals();
   learnt.held_out.assign(regression_folds, whole);
-  for (Index fold = 0; fold < regression_folds; ++fold) {
-    learnt.held_out[fold].effects =
-        fit.solve([&](Index r) { return regression_fold(r, sample.rows) != fold; }).values;
-  }
-  whole.effects = fit.solve(every_row).values;
+  for (Index fold = 0; fold < regression_folds; ++fold)
+    learnt.held_out[fold].effects = fit.solve(fold).values;
+  whole.effects = fit.solve().values;
   return learnt;
 }
 

@@ -55,7 +55,7 @@ class RoundingSearch {
       : model_(model),
         precision_(precision),
         sensors_(model.sensors()),
-        knows_training_(model.history.sample.rows > 0 && model.options.covariates.empty()),
+        knows_training_(model.options.covariates.empty()),
         least_steps_(sensors_.size()) {
     const Pca& pca = model.pca;
     std::vector<double> precisions(sensors_.size());
@@ -76,22 +76,24 @@ class RoundingSearch {
   }
 
   /// Raises `steps` to those that these rows show.
-  void search(const Dense& rows, std::vector<double>& steps) const {
-    if (!looks_rounded(rows)) return;
+  void search(const Stream& stream, RowRange range, std::vector<double>& steps) const {
+    constexpr Index glance_rows = 12;
+    if (!looks_rounded(
+            read_rows(stream, RowRange{range.first, std::min(range.count, glance_rows)})))
+      return;
+    const Dense rows = read_rows(stream, range);
     std::vector<std::vector<double>> sizes;
     std::vector<double> all;
     for (const Index channel : sensors_) {
       sizes.push_back(distinct_sizes(readings_of(rows, channel)));
       all.insert(all.end(), sizes.back().begin(), sizes.back().end());
     }
-    const double shared = shared_step(distinct_sizes(std::move(all)));
+    const double shared = shared_step(all, precision_);
     steps.resize(sensors_.size());
     for (Index s = 0; s < std::ssize(sensors_); ++s) {
       const std::vector<double> trained = training_sizes(s);
       steps[s] = std::max(steps[s], own_step(s, sizes[s], trained));
-      if (shared < least_steps_[s] || shared == 0) continue;
-      if (trained.empty() ? !knows_training_
-                          : Grid(shared, model_.pca.input_precision).share_of(trained) < 0.4)
+      if (shared > 0 && shared >= least_steps_[s] && was_finer(shared, trained))
         steps[s] = std::max(steps[s], shared);
     }
   }
@@ -109,9 +111,9 @@ class RoundingSearch {
     for (std::size_t s = 0; s < sensors_.size(); ++s) {
       if (least_steps_[s] == 0) continue;
       const Grid grid(least_steps_[s], precision_);
-      double held = 0;
-      for (Index r = 0; r < rows.rows; ++r) held += grid.holds(rows(r, sensors_[s])) ? 1 : 0;
-      if (held >= least_share * static_cast<double>(rows.rows)) return true;
+      int held = 0;
+      for (Index r = 0; r < rows.rows; ++r) held += grid.holds(rows(r, sensors_[s]));
+      if (6 * held >= rows.rows) return true;
     }
     return false;
   }
@@ -119,24 +121,15 @@ class RoundingSearch {
   std::vector<double> training_sizes(Index sensor) const {
     const Matrix& sample = model_.history.sample;
     std::vector<double> values;
-    if (least_steps_[sensor] == 0) {
-      values.push_back(sample.rows > 0 ? sample(0, sensor) : model_.pca.mean[sensor]);
-    } else if (knows_training_) {
-      for (const Index row : sample_rows(sample.rows, std::min<Index>(sample.rows, 256)))
-        values.push_back(sample(row, sensor));
-    }
+    if (!knows_training_) return values;
+    for (const Index row : sample_rows(sample.rows, std::min<Index>(sample.rows, 256)))
+      values.push_back(sample(row, sensor));
     return distinct_sizes(std::move(values));
   }
 
-  /// One that the whole export has, and so also a channel with too few values to show its own.
-  double shared_step(const std::vector<double>& sizes) const {
-    if (sizes.empty()) return 0;
-    for (Grid grid(power_of_ten_below(sizes.back()), precision_); grid.chance(sizes.back()) < 0.5;
-         grid.step /= 10) {
-      if (grid.share_of(sizes) < 1) continue;
-      return beyond_chance(1, grid.chance(sizes.back()), sizes.size()) ? grid.step : 0;
-    }
-    return 0;
+  bool was_finer(double step, const std::vector<double>& trained) const {
+    if (!knows_training_) return step > 2 * model_.regression.step;
+    return !trained.empty() && Grid(step, model_.pca.input_precision).share_of(trained) < 0.4;
   }
 
   double own_step(Index sensor, const std::vector<double>& sizes,
@@ -149,7 +142,9 @@ class RoundingSearch {
         chance =
             std::max(chance, Grid(grid.step, model_.pca.input_precision).share_of(trained) + 0.05);
       const double share = grid.share_of(sizes);
-      if (share >= least_share && beyond_chance(share, chance, sizes.size())) return grid.step;
+      if (share >= least_share && grid.step > 2 * model_.regression.step &&
+          beyond_chance(share, chance, sizes.size()))
+        return grid.step;
     }
     return 0;
   }
@@ -163,14 +158,26 @@ class RoundingSearch {
 
 }  // namespace
 
+double shared_step(std::vector<double> values, Precision precision) {
+  std::erase_if(values, [](double value) { return !std::isfinite(value); });
+  const std::vector<double> sizes = distinct_sizes(std::move(values));
+  if (sizes.empty()) return 0;
+  for (Grid grid(power_of_ten_below(sizes.back()), precision); grid.chance(sizes.back()) < 0.5;
+       grid.step /= 10) {
+    if (!std::ranges::all_of(sizes, [&](double size) { return grid.holds(size); })) continue;
+    return beyond_chance(1, grid.chance(sizes.back()), sizes.size()) ? grid.step : 0;
+  }
+  return 0;
+}
+
 std::vector<double> coarser_steps(const Model& model, const Stream& stream) {
   constexpr Index end_rows = 64;
   const Index rows = stream.rows();
   std::vector<double> steps;
-  if (rows == 0) return steps;
+  if (rows == 0 || model.history.sample.rows == 0) return steps;
   const RoundingSearch search(model, stream.precision());
-  search.search(read_rows(stream, RowRange{0, std::min(rows, end_rows)}), steps);
-  if (rows > end_rows) search.search(read_rows(stream, RowRange{rows - end_rows, end_rows}), steps);
+  search.search(stream, {0, std::min(rows, end_rows)}, steps);
+  if (rows > end_rows) search.search(stream, {rows - end_rows, end_rows}, steps);
   if (std::ranges::count(steps, 0.0) == std::ssize(steps)) steps.clear();
   return steps;
 }

@@ -77,10 +77,10 @@ struct Suspect {
 };
 
 std::vector<Suspect> glance(const Model& model) {
-  constexpr Index most_rows = 512;
-  constexpr float suspicious = 0.75;  // Four standard errors below 1.
+  constexpr Index most_rows = 256;
+  constexpr float suspicious = 0.75;  // Three standard errors below 1.
   View rows = view_of(model.history.sample);
-  const Index step = std::max<Index>(rows.rows / most_rows, 1);
+  const Index step = (rows.rows - 1) / most_rows + 1;
   rows.rows /= step;
   rows.row_stride *= step;
   const Index d = rows.channels;

@@ -23,7 +23,7 @@ struct WildRows {
 };
 
 /// From the rows that the model keeps. Only rows that add half again to a variance count as wild:
-/// a heavy tail that does less belongs in the limit. Clean rows cost a glance at 512 of them.
+/// a heavy tail that does less belongs in the limit. Clean rows cost a glance at 256 of them.
 /// `share_left_out` is that of the rows that were found wild before.
 WildRows find_wild_rows(const Model& model, double share_left_out);
 

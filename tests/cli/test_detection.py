@@ -53,3 +53,8 @@ def test_batadal(measure):
     assert defaults.false_alarms <= 0.02 and defaults.detection >= 0.72
     assert smoothed.false_alarms <= 0.03 and smoothed.detection >= 0.9
     assert smoothed.remark == "7 of 7 events"
+
+
+def test_skab(measure):
+    figure = measure("skab")[-1]
+    assert figure.false_alarms <= 0.1355 and float(figure.remark.split()[1]) > 0.78

@@ -137,6 +137,22 @@ TEST_P(Sensitivity, ACovariateUncoversAFaultThatLooksLikeWeather) {
               HasSubstr("\"wind\" is not among"));
 }
 
+TEST_P(Sensitivity, ACovariateKeepsThePrecisionOfGaugesWithGapsAndSpikes) {
+  const auto loaded = [](Table data, std::uint64_t seed) {
+    const Table load = normal(data.rows, 1, seed);
+    for (const Index c : {0, 2, 3, 4}) {
+      for (Index r = 0; r < data.rows; ++r) data(r, c) += 1000 * load(r, 0);
+    }
+    return data;
+  };
+  Table healthy = loaded(weathered(3000, 8, 20), 21);
+  for (Index r = 0; r < healthy.rows; r += 4) healthy(r, 2 + r % 3) = r % 400 == 0 ? 1e6 : NAN;
+  const Model model = fit(healthy.stream(), {.covariates = {"1"}});
+  const Table later = loaded(weathered(1000, 8, 22), 23);
+  EXPECT_LT(alarm_share(score(model, later.stream())), 0.025);
+  EXPECT_GT(alarm_share(score(model, later.shifted(3, 8).stream())), 0.95);
+}
+
 TEST_P(Sensitivity, AnUpdateKeepsTheOptionsAndLearnsOnlyTheTrainedRange) {
   for (const Method method : {Method::pca, Method::fa}) {
     const Model model =
