@@ -97,9 +97,10 @@ void FitJob::take(Result<Update> updated) {
 
 std::string FitJob::finish() {
   if (provenance_) provenance_->write_to(*model);
-  if (!new_rows_) {  // An update will read the model's channels alone, without any that were dead.
-    recording->stream = match_channels(unframed(model->channels, model->options.framing), stream());
-  }
+  // An update will read the model's channels alone, without any that were dead.
+  const ChannelNames alive = unframed(model->channels, model->options.framing);
+  if (!new_rows_) recording->stream = match_channels(alive, stream());
+  if (new_rows_ && task == Task::fit) new_rows_->mark_by(alive);
   (new_rows_ ? std::move(new_rows_->ledger) : Ledger::of(*recording)).write_to(*model);
   describe_model();
   std::string bytes = io::model_bytes(*model);

@@ -290,3 +290,14 @@ def test_a_short_export_is_judged_in_its_own_dialect(run, end):
     assert export(VALUES[1004:1024], cut=3) == 19
     assert export(VALUES[1004:1024]) == 1
     assert_learnt(run, VALUES[:1024].round(4))
+
+
+def test_rows_are_learnt_once_though_a_sensor_was_dead_in_the_first_update(run):
+    values = readings(rows=600)
+    values[:, 2] = np.nan
+    for rows in (400, 400, 600):
+        np.save("pier.npy", values[:rows])
+        run("fit pier.npy --update -o models")
+        assert shown(run)[0]["rows"] == rows
+
+
