@@ -150,7 +150,7 @@ struct Model {
 };
 
 /// The model with Model::rounding settled from the first and last rows of this stream, so that any
-/// slices of it are scored alike.
+/// slices of it are scored alike. It compares them with the rows in the model's history.
 Result<Model> with_rounding_of(const Model& model, const Stream& stream);
 
 /// The method's own statistics, in the order of Model::statistic_limits.

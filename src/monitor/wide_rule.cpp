@@ -65,7 +65,7 @@ WideRule pca_rule(const Pca& pca) {
     const double left = rest / variance;
     kept.push_back(1 - left);
     score.sources.push_back((1 - left) / variance);
-    t2.sources.push_back(k < leading ? 1 / value : 0);
+    t2.sources.push_back(k < leading ? 1 / pca.eigenvalues[k] : 0);
     spe.sources.push_back((k < leading ? 0 : 1) - left * left);
     minor.sources.push_back(score.sources[k] - (k < leading ? 1 / variance : 0));
   }

@@ -55,7 +55,7 @@ class RoundingSearch {
       : model_(model),
         precision_(precision),
         sensors_(model.sensors()),
-        knows_training_(model.options.covariates.empty()),
+        knows_training_(model.history.sample.rows > 0 && model.options.covariates.empty()),
         least_steps_(sensors_.size()) {
     const Pca& pca = model.pca;
     std::vector<double> precisions(sensors_.size());
@@ -174,7 +174,7 @@ std::vector<double> coarser_steps(const Model& model, const Stream& stream) {
   constexpr Index end_rows = 64;
   const Index rows = stream.rows();
   std::vector<double> steps;
-  if (rows == 0 || model.history.sample.rows == 0) return steps;
+  if (rows == 0 || model.options.limits == LimitRule::textbook) return steps;
   const RoundingSearch search(model, stream.precision());
   search.search(stream, {0, std::min(rows, end_rows)}, steps);
   if (rows > end_rows) search.search(stream, {rows - end_rows, end_rows}, steps);

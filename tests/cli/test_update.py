@@ -299,5 +299,3 @@ def test_rows_are_learnt_once_though_a_sensor_was_dead_in_the_first_update(run):
         np.save("pier.npy", values[:rows])
         run("fit pier.npy --update -o models")
         assert shown(run)[0]["rows"] == rows
-
-
