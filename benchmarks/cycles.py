@@ -24,6 +24,7 @@ import numpy as np
 from mean_field_peer import Array
 from scipy.optimize import nnls
 from sklearn.decomposition import NMF, PCA, FactorAnalysis
+from threadpoolctl import threadpool_limits
 
 COMPONENTS = {"pca": 10, "nmf": 8, "fa": 8, "mfica": 8}
 # The mean share of each eigenvalue, the share of the squared residual, and nats per row.
@@ -139,11 +140,16 @@ def compare(run_own: Callable[[], tuple[list[float], Found]], method: str, x: Ar
         tried.setdefault(attempt[0], []).append((loss(method, x, found), seconds, attempt))
     for results in tried.values():
         peer_loss, _, (name, setting, call) = min(results, key=lambda r: (max(r[0], goal), r[1]))
+        # NumPy's and SciPy's threads can slow each other, so one thread may be faster than all.
+        with threadpool_limits(1):
+            alone = timed(call)
+        threads = 1 if alone < timed(call) else None
         own, peer = [], []
         for _ in range(REPEATS):  # Taking turns spreads the machine's noise over both sides.
             time.sleep(0.2)  # Lets the peer's threads stop spinning.
             own += run_own()[0]
-            peer += [timed(call) for _ in range(REPEATS if results[0][1] < 0.5 else 1)]
+            with threadpool_limits(threads):
+                peer += [timed(call) for _ in range(REPEATS if alone < 0.5 else 1)]
         ours, theirs = statistics.median(own), statistics.median(peer)
         print(
             f" | Eigenwatch {ours * 1e3:.1f} ms, {name} ({setting or 'defaults'}) "

@@ -47,6 +47,7 @@ add_library(eigenwatch_core OBJECT
   methods/fastica.cpp
   methods/follow.cpp
   methods/pca.cpp
+  methods/pca_order.cpp
   methods/positive_pca.cpp
   methods/projections.cpp
   methods/rotation.cpp

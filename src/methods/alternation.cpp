@@ -92,7 +92,7 @@ class Alternation {
     constexpr std::size_t span = 3;
     if (losses_.size() <= span) return false;
     const double gain = (losses_[losses_.size() - 1 - span] - losses_.back()) / span;
-    return gain <= options_.tolerance * (options_.method == Method::nmf ? losses_.back() / 10 : 1);
+    return gain <= options_.tolerance / 10 * (options_.method == Method::nmf ? losses_.back() : 1);
   }
 
   Factors step(const Products& products) const {

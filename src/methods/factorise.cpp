@@ -10,6 +10,7 @@
 #include "methods/factor_order.hpp"
 #include "methods/factor_rule.hpp"
 #include "methods/pca.hpp"
+#include "methods/pca_order.hpp"
 #include "methods/positive_pca.hpp"
 
 namespace eigenwatch {
@@ -24,36 +25,78 @@ void keep(Factors& factors, std::span<const Index> chosen) {
   factors.n_components = std::ssize(chosen);
 }
 
-Results<Factors> fit_afresh(Backend& backend, std::span<const Training> trainings,
-                            const FitOptions& options) {
+std::vector<TopKJob> start_problems(std::span<const Training> trainings,
+                                    const FitOptions& options) {
+  // A non-negative start keeps only half of each component, so a rough one will do.
+  const bool rough = options.method == Method::nmf || options.method == Method::mfica;
   std::vector<TopKJob> problems;
   for (const Training& training : trainings) {
     problems.push_back({covariance_for(training, options),
-                        options.components.value_or(most_tried(training)),
-                        options.method == Method::fa ? 0.03 : 0.5});
+                        options.components.value_or(most_tried(training)), rough ? 0.5 : 0.03});
   }
-  const bool positive = options.method == Method::positive_pca;
-  const std::vector<Spectrum> spectra =
-      positive && options.components ? std::vector<Spectrum>() : top_k(backend, problems);
-  if (positive) {  // It takes the count that ordinary PCA would.
-    std::vector<PositivePcaJob> jobs;
-    for (std::size_t t = 0; t < trainings.size(); ++t) {
-      const Spread spread{trainings[t].marginals.count, trainings[t].varying_channels(),
-                          problems[t].covariance.trace()};
-      jobs.push_back({&trainings[t], options.components
-                                         ? *options.components
-                                         : choose_components(spectra[t].values, spread,
-                                                             {.auto_components = true})});
-    }
-    return positive_pca(backend, jobs, options);
+  return problems;
+}
+
+/// Without a count, it takes the one that ordinary PCA would.
+Results<Factors> fit_positive_pca(Backend& backend, std::span<const Training> trainings,
+                                  const FitOptions& options) {
+  std::vector<PositivePcaJob> jobs;
+  for (const Training& training : trainings)
+    jobs.push_back({&training, options.components.value_or(1)});
+  if (options.components) return positive_pca(backend, jobs, options);
+  const std::vector<TopKJob> problems = start_problems(trainings, options);
+  const std::vector<Spectrum> spectra = top_k(backend, problems);
+  for (std::size_t t = 0; t < jobs.size(); ++t) {
+    Pca pca = trainings[t].frame;
+    pca.eigenvalues = spectra[t].values;
+    pca.components = spectra[t].vectors;
+    jobs[t].count = choose_components(
+        pca, problems[t].covariance.trace(),
+        {.scale = options.scale, .centre = options.centre, .auto_components = true});
   }
-  if (!options.components) return fit_best_order(backend, problems, spectra, options);
-  std::vector<AlternationJob> jobs(trainings.size());
+  return positive_pca(backend, jobs, options);
+}
+
+Results<Factors> fit_counts(Backend& backend, std::span<const TopKJob> problems,
+                            const FitOptions& options) {
+  const std::vector<Spectrum> spectra = top_k(backend, problems);
+  std::vector<AlternationJob> jobs(problems.size());
   parallel_for(std::ssize(jobs), [&](Index t) {
-    jobs[t] = {&trainings[t],
-               first_guess(problems[t].covariance, spectra[t], *options.components, options)};
+    const Covariance& covariance = problems[t].covariance;
+    jobs[t] = {covariance.training,
+               first_guess(covariance, spectra[t], problems[t].count, options)};
   });
   return fit_from(backend, std::move(jobs), options);
+}
+
+/// Factor analysis has local optima, and neither the scaled nor the unscaled start always wins.
+void try_unscaled_start(Backend& backend, std::span<const Training> trainings,
+                        const FitOptions& options, Results<Factors>& results) {
+  const std::vector<Index> fitted = surviving(results);
+  std::vector<TopKJob> problems = start_problems(trainings,
+                                                 {.method = Method::fa, .noise = Noise::isotropic}),
+                       chosen;
+  for (const Index t : fitted)
+    chosen.emplace_back(std::move(problems[t])).count = results[t].value().n_components;
+  Results<Factors> others = fit_counts(backend, chosen, options);
+  for (const Index i : surviving(others)) {
+    Factors& first = results[fitted[i]].value();
+    // Within the tolerance the two are one optimum, and rounding must not choose between them.
+    if (others[i].value().losses.back() < first.losses.back() - 10 * options.tolerance)
+      first = std::move(others[i]).value();
+  }
+}
+
+Results<Factors> fit_afresh(Backend& backend, std::span<const Training> trainings,
+                            const FitOptions& options) {
+  if (options.method == Method::positive_pca) return fit_positive_pca(backend, trainings, options);
+  const std::vector<TopKJob> problems = start_problems(trainings, options);
+  Results<Factors> results =
+      options.components ? fit_counts(backend, problems, options)
+                         : fit_best_order(backend, problems, top_k(backend, problems), options);
+  if (options.method == Method::fa && options.noise == Noise::diagonal)
+    try_unscaled_start(backend, trainings, options, results);
+  return results;
 }
 
 Results<Factors> refit(Backend& backend, std::span<const Training> trainings,

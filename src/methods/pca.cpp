@@ -6,27 +6,11 @@
 
 #include "core/isolation.hpp"
 #include "core/precision.hpp"
+#include "methods/pca_order.hpp"
 #include "methods/standardise.hpp"
 
 namespace eigenwatch {
 namespace {
-
-/// The count with the best BIC, where the other components are white noise.
-Index best_order(const std::vector<double>& eigenvalues, const Spread& spread, Index most) {
-  const auto n = static_cast<double>(spread.rows), d = static_cast<double>(spread.channels);
-  double rest = spread.total, logs = 0, least = HUGE_VAL;
-  Index best = 1;
-  for (Index count = 1; count <= std::min(most, spread.channels - 1); ++count) {
-    const auto k = static_cast<double>(count);
-    const double floor = 1e-12 * spread.total;
-    rest -= eigenvalues[count - 1];
-    logs += std::log(std::max(eigenvalues[count - 1], floor));
-    const double bic = n * (logs + (d - k) * std::log(std::max(rest, floor) / (d - k))) +
-                       (d * k - k * (k - 1) / 2) * std::log(n);
-    if (bic < least) std::tie(least, best) = std::pair(bic, count);
-  }
-  return best;
-}
 
 /// Decomposes the chosen streams, and returns those that must be done again in float64.
 std::vector<Index> attempt(Backend& backend, std::span<const Stream> streams,
@@ -98,30 +82,9 @@ void add_spectra(Backend& backend, const std::vector<Index>& chosen, std::span<M
     const Spectrum& spectrum = spectra[place_in(chosen, s)];
     adopt_spectrum(result.pca, totals[s], spectrum, result.products);
     const std::vector<double>& values = result.pca.eigenvalues;
-    result.pca.n_components = choose_components(
-        values,
-        {result.pca.rows, std::ssize(values), std::accumulate(values.begin(), values.end(), 0.0)},
-        options);
+    result.pca.n_components =
+        choose_components(result.pca, std::accumulate(values.begin(), values.end(), 0.0), options);
   });
-}
-
-Index choose_components(const std::vector<double>& eigenvalues, const Spread& spread,
-                        const PcaOptions& options) {
-  const Index count = std::ssize(eigenvalues);
-  if (options.components) return std::min(*options.components, count);
-  // With few rows, noise too has eigenvalues above the mean, and some must be left to measure it.
-  const Index most = spread.rows > spread.channels ? count : std::min(count, spread.rows / 2);
-  if (options.auto_components) return best_order(eigenvalues, spread, most);
-  constexpr double slack = 1e-12;  // So that rounding does not settle a tie.
-  Index kept = 1;
-  if (options.variance) {
-    double held = eigenvalues[0];
-    while (kept < count && held < *options.variance * spread.total * (1 - slack))
-      held += eigenvalues[kept++];
-  } else {
-    while (kept < most && eigenvalues[kept] > spread.total / spread.channels * (1 + slack)) ++kept;
-  }
-  return kept;
 }
 
 double leading_sign(std::span<const double> loadings) {

@@ -28,15 +28,6 @@ Results<Decomposition> decompose(Backend& backend, std::span<const Stream> strea
 void add_spectra(Backend& backend, const std::vector<Index>& chosen, std::span<Moments> totals,
                  const PcaOptions& options, Results<Decomposition>& results);
 
-/// What a spectrum describes, which may list only its largest eigenvalues.
-struct Spread {
-  Index rows = 0;
-  Index channels = 0;  ///< That are not constant.
-  double total = 0;    ///< Of all the eigenvalues.
-};
-Index choose_components(const std::vector<double>& eigenvalues, const Spread& spread,
-                        const PcaOptions& options);
-
 /// The sign of the loading that is largest in size.
 double leading_sign(std::span<const double> loadings);
 

@@ -11,6 +11,7 @@
 #include "methods/exact_spectrum.hpp"
 #include "methods/follow.hpp"
 #include "methods/pca.hpp"
+#include "methods/pca_order.hpp"
 #include "methods/projections.hpp"
 #include "methods/top_k.hpp"
 
@@ -54,11 +55,8 @@ Pca assemble(const Covariance& covariance, Spectrum spectrum, const PcaOptions& 
     for (double& value : components.row(k)) value *= sign;
   }
   pca.components = std::move(components.values);
-  pca.n_components =
-      whole != nullptr
-          ? std::min(whole->n_components, components.rows)
-          : choose_components(pca.eigenvalues,
-                              {pca.rows, training.varying_channels(), covariance.trace()}, options);
+  pca.n_components = whole != nullptr ? std::min(whole->n_components, components.rows)
+                                      : choose_components(pca, covariance.trace(), options);
   pca.shrinkage = whole != nullptr ? whole->shrinkage : 0;
   set_unexplained(pca, covariance);
   return pca;

@@ -49,8 +49,8 @@ def test_the_pca_likelihood_is_that_of_scikit_learn(run, rows):
 def test_auto_finds_the_planted_order_for_pca_and_its_likelihood_is_calibrated(run):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(22_000, 4)) @ rng.normal(size=(4, 30)) + rng.normal(size=(22_000, 30))
-    model = fit(run, rows[:2000], "--components auto --no-scale")
-    assert model["n_components"] == 4
+    for options in ["--no-scale", ""]:
+        assert fit(run, rows[:2000], f"--components auto {options}")["n_components"] == 4
     nll, limit = (scored(run, rows[2000:], name) for name in ["nll", "nll_limit"])
     assert 0.003 <= np.mean(nll > limit) <= 0.02
 
@@ -65,7 +65,7 @@ def test_factor_analysis_fits_at_least_as_well_as_scikit_learn(run, count):
     peer.noise_variance_ = np.array(model["noise_variance"])
     nll = scored(run, rows)
     assert_allclose(nll, -peer.score_samples(rows), atol=1e-4, rtol=1e-6)
-    assert nll.mean() <= peer_nll + 0.01
+    assert nll.mean() <= peer_nll + 1e-3
 
 
 @pytest.mark.parametrize("count", [2, 3, 6])
@@ -80,7 +80,7 @@ def test_nmf_fits_at_least_as_well_as_scikit_learn(run, count):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         peer = NMF(count, random_state=0).fit(rows)
-    assert squares.sum() <= peer.reconstruction_err_**2 * 1.001
+    assert squares.sum() <= peer.reconstruction_err_**2 * (1 + 1e-4)
 
 
 def test_diagonal_noise_hears_a_quiet_fault_and_is_deafer_to_a_loud_one(run, capsys):
