@@ -34,6 +34,9 @@ class Evaluating final : public StreamWork {
 
   Report finish() override {
     StreamEvaluation stream{subject_.input.name, evaluator_.result()};
+    if (stream.figures.unlabelled_rows == subject_.rows) {
+      throw Error(Status::bad_input, "its column of labels is empty; pass another to --labels");
+    }
     for (const LabelledEvent& event : stream.figures.events) {
       stream.event_rows.insert(stream.event_rows.end(), {event.rows.first, event.rows.end() - 1});
     }

@@ -45,6 +45,20 @@ std::optional<Index> place_of(const Stream& labels, const ChannelNames& channels
   return found - channels.names.begin();
 }
 
+/// The reader takes the labels for a sensor, and would advise accordingly.
+std::string about_labels(std::string message) {
+  constexpr std::string_view option = "--columns asks";
+  if (const std::size_t at = message.find(option); at != message.npos) {
+    message.replace(at, option.size(), "--labels asks");
+  }
+  if (const std::size_t at = message.find("is not a number"); at != message.npos) {
+    message.erase(at) +=
+        "is not a label; write 0 or false for healthy and 1 or true for faulty, or pass --missing "
+        "for a word that means unknown";
+  }
+  return message;
+}
+
 Stream read_labels(const Job& job, const Settings& settings) {
   io::ReadOptions options = settings.reading;
   options.columns = {*settings.labels};
@@ -57,12 +71,7 @@ Stream read_labels(const Job& job, const Settings& settings) {
     Stream labels = job.input->read(options).stream;
     if (labels.channels() == 1) return labels;
   } catch (const Error& error) {
-    std::string message = error.what();
-    const std::string_view option = "--columns asks";
-    if (const std::size_t at = message.find(option); at != message.npos) {
-      message.replace(at, option.size(), "--labels asks");
-    }
-    throw Error(error.status(), message);
+    throw Error(error.status(), about_labels(error.what()));
   }
   throw Error(Status::bad_input, "--labels takes one column, not a range");
 }

@@ -19,7 +19,7 @@ function(read_page_files variable)
   set(joined "")
   foreach(name IN LISTS ARGN)
     file(READ page/${name} text)
-    string(APPEND joined "${text}")
+    string(APPEND joined "${text}\n")
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS page/${name})
   endforeach()
   set(${variable} "${joined}" PARENT_SCOPE)
@@ -27,8 +27,8 @@ endfunction()
 
 # The style and the scripts go into the page, which is then cut where the streams' data belongs.
 read_page_files(style style.css)
-read_page_files(script elements.js text.js table.js axes.js history.js profiles.js events.js
-                stream.js fleet.js)
+read_page_files(script elements.js text.js table.js axes.js view.js history.js profiles.js
+                events.js stream.js fleet.js)
 read_page_files(page page.html)
 string(CONFIGURE "${page}" page @ONLY)
 string(FIND "${page}" "<!-- data -->" cut)

@@ -107,6 +107,22 @@ def test_unknown_labels_are_left_out_and_unclear_ones_refused(run, fitted):
     assert "--labels" in run("evaluate models test.csv", status=2).stderr
 
 
+def test_labels_may_be_truth_values_but_no_other_words(run, fitted):
+    values = labelled()
+
+    def save(healthy, faulty):
+        words = [faulty if label else healthy for label in values[:, -1]]
+        save_csv("test.csv", values[:, :-1], ["fault", *NAMES], words)
+
+    save(0, 1)
+    right = evaluated(run, "models test.csv --labels fault")
+    save(False, True)
+    assert evaluated(run, "models test.csv --labels fault") == right
+    for words, cause in [(("Normal", "Attack"), '"Normal" is not a label'), (("", ""), "is empty")]:
+        save(*words)
+        assert cause in run("evaluate models test.csv --labels fault", status=1).stderr
+
+
 def test_a_cycle_is_faulty_if_any_of_its_samples_is(run):
     cycles, labels = readings(700, 8), np.zeros((700, 8))
     cycles[650:660, 5] += 100

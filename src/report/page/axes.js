@@ -43,7 +43,9 @@ function logScale([low, high]) {
   return { share: (value) => (Math.log10(Math.max(value, 1e-300)) - from) / (to - from), ticks };
 }
 
-/** Drops the ticks, each { at, label }, whose labels would touch the one before or leave the chart. */
+/**
+ * Drops the ticks, each { at, label }, whose labels would touch the one before or leave the chart.
+ */
 function spaced(ticks, frame) {
   let taken = -Infinity;
   return ticks.filter(({ at, label }) => {
@@ -55,7 +57,9 @@ function spaced(ticks, frame) {
 }
 
 class Frame {
-  /** `across` is the [first, last] value from left to right, and `scale` runs from the bottom up. */
+  /**
+   * `across` is the [first, last] value from left to right, and `scale` runs from the bottom up.
+   */
   constructor({ width, height, across, scale, label, top = 8, below = 20, left = 52 }) {
     Object.assign(this, { width, across, scale, top, left });
     this.right = Math.max(width - 10, left + 1);
@@ -106,7 +110,7 @@ class Frame {
   }
 
   yAxis(format) {
-    for (const value of this.scale.ticks(Math.max((this.bottom - this.top) / 28, 2))) {
+    for (const value of this.scale.ticks(Math.max((this.bottom - this.top) / 22, 2))) {
       this.level(value, "grid");
       this.text(this.left - 6, this.y(value) + 4, "end", format(value));
     }
@@ -147,7 +151,10 @@ class Frame {
       const height = (value > base ? Math.min(rise, -1) : rise).toFixed(1);
       return `M${this.point(from, base)}v${height}h${width}v${-height}z`;
     };
-    return bars.filter(([, , value]) => value !== null).map(bar).join("");
+    return bars
+      .filter(([, , value]) => value !== null)
+      .map(bar)
+      .join("");
   }
 
   /** `describe(value)` returns where the cursor snaps to, and the lines of the tooltip. */
@@ -167,4 +174,3 @@ class Frame {
     fill(this.node, { onpointermove, onpointerleave }, []);
   }
 }
-

@@ -54,4 +54,3 @@ function showTooltip(event, lines) {
 function hideTooltip() {
   document.getElementById("tooltip").hidden = true;
 }
-

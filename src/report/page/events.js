@@ -2,14 +2,37 @@
 
 function eventColumns(unit) {
   const length = (event) => event.end.at - event.start.at + 1;
-  const names = (event) => event.causes.slice(0, Math.min(event.responsible, 3)).map(([name]) => name);
+  const names = (event) =>
+    event.causes.slice(0, Math.min(event.responsible, 3)).map(([name]) => name);
   return [
     { title: "Start", rising: true, value: (e) => e.start.at, cell: (e) => when(e.start) },
     { title: "End", rising: true, value: (e) => e.end.at, cell: (e) => when(e.end) },
-    { title: `${unit[0].toUpperCase()}${unit.slice(1)}s`, number: true, value: length, cell: (e) => whole(length(e)) },
-    { title: "Peak", hint: "In multiples of the limit", number: true, value: (e) => e.peak, cell: (e) => timesLimit(e.peak) },
-    { title: "Channels", rising: true, value: (e) => names(e)[0], cell: (e) => names(e).join(", ") },
-    { title: "Fault size", hint: "Of the first channel, in its own units; \u00b1 where it swings", number: true, value: (e) => magnitude(e.causes[0]), cell: (e) => faultSize(e.causes[0]) },
+    {
+      title: `${unit[0].toUpperCase()}${unit.slice(1)}s`,
+      number: true,
+      value: length,
+      cell: (e) => whole(length(e)),
+    },
+    {
+      title: "Peak",
+      hint: "In multiples of the limit",
+      number: true,
+      value: (e) => e.peak,
+      cell: (e) => timesLimit(e.peak),
+    },
+    {
+      title: "Channels",
+      rising: true,
+      value: (e) => names(e)[0],
+      cell: (e) => names(e).join(", "),
+    },
+    {
+      title: "Fault size",
+      hint: "Of the first channel, in its own units; \u00b1 where it swings",
+      number: true,
+      value: (e) => magnitude(e.causes[0]),
+      cell: (e) => faultSize(e.causes[0]),
+    },
   ];
 }
 
@@ -24,7 +47,10 @@ function causeBars(causes, sized) {
     const responsible = part >= 0.5;
     return [
       html("span", {}, name),
-      html("div", { class: responsible ? "bar responsible" : "bar", style: `width: ${100 * part}%` }),
+      html("div", {
+        class: responsible ? "bar responsible" : "bar",
+        style: `width: ${100 * part}%`,
+      }),
       html("span", { class: "number" }, percent(share)),
       html("span", { class: "number" }, sized && responsible && faultSize(cause)),
     ];
@@ -40,7 +66,11 @@ function eventCards(stream, onChoose) {
     const back = html("button", { onclick: () => table.choose(null) }, "All alarms");
     contributions.replaceChildren(
       heading("Contributions", event && back),
-      caption(event ? `To the event that peaks at ${when(event.peakAt)}.` : "To all alarms, until an event is chosen."),
+      caption(
+        event
+          ? `To the event that peaks at ${when(event.peakAt)}.`
+          : "To all alarms, until an event is chosen.",
+      ),
       causeBars((event ?? stream).causes, Boolean(event)),
     );
   };
@@ -51,10 +81,13 @@ function eventCards(stream, onChoose) {
       onChoose(event);
     },
   });
-  showCauses(null);
+  // Where most alarms are the expected false ones, their contributions would hide the fault's.
+  const first = stream.sustained && stream.share < 2 * stream.expected ? stream.events[0] : null;
+  table.mark(first);
+  showCauses(first);
   const listed =
     stream.events.length < stream.eventCount
-      ? ` These are the longest, the highest and the latest of ${whole(stream.eventCount)}; events.csv from \u201cscore\u201d has them all.`
+      ? ` The longest, highest and latest of ${whole(stream.eventCount)}; events.csv has them all.`
       : "";
   const events = html(
     "section",
@@ -65,4 +98,3 @@ function eventCards(stream, onChoose) {
   );
   return [events, contributions];
 }
-

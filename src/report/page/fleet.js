@@ -1,17 +1,28 @@
-// The fleet's table, and the start of the page. A stream's details are parsed only when it is shown.
+// The fleet's table, and the start of the page. A stream's details are parsed only when it is
+// shown.
 
 function outlineChart(stream) {
-  const { outline } = stream;
+  const { outline, sustained, rows } = stream;
   const [width, height] = [135, 16];
   const step = width / outline.length;
-  const bar = (share, i) => `M${(i * step).toFixed(1)},${height}v${-Math.max(share * height, 1).toFixed(1)}h${step.toFixed(1)}V${height}z`;
-  const bars = (pick) => outline.map((share, i) => (pick(share) ? bar(share ?? 1, i) : "")).join("");
+  const bar = (share, i) =>
+    `M${(i * step).toFixed(1)},${height}v${-Math.max(share * height, 1).toFixed(
+      1,
+    )}h${step.toFixed(1)}V${height}z`;
+  const bars = (pick) =>
+    outline.map((share, i) => (pick(share) ? bar(share ?? 1, i) : "")).join("");
   return svg(
     "svg",
     { width, height, "aria-hidden": true },
     svg("path", { d: `M0,${height - 0.5}H${width}`, class: "axis" }),
     svg("path", { d: bars((share) => share === null), class: "absent solid" }),
-    svg("path", { d: bars((share) => share > 0), class: ifAlarming(stream, "alarm solid") ?? "quiet solid" }),
+    svg("path", {
+      d: bars((share) => share > 0),
+      class: ifAlarming(stream, "alarm solid") ?? "quiet solid",
+    }),
+    // In a long record, sustained alarms may be too few to raise a bar.
+    sustained &&
+      svg("path", { d: `M${(sustained[0].at / rows) * width},0V${height}`, class: "alarm line" }),
   );
 }
 
@@ -34,7 +45,12 @@ function countColumn(title, hint, field) {
 }
 
 const FLEET_COLUMNS = [
-  { title: "Stream", rising: true, value: (s) => s.name, cell: (s) => html("span", { title: s.name }, s.name) },
+  {
+    title: "Stream",
+    rising: true,
+    value: (s) => s.name,
+    cell: (s) => html("span", { title: s.name }, s.name),
+  },
   { title: "Status", value: urgency, cell: badge },
   { title: "Alarms over time", cell: outlineChart },
   {
@@ -64,7 +80,13 @@ const FLEET_COLUMNS = [
     value: (s) => ifAlarming(s, magnitude(s.top)),
     cell: (s) => faultSize(ifAlarming(s, s.top)),
   },
-  { title: "Peak", hint: "In multiples of the limit", number: true, value: (s) => s.peak, cell: (s) => timesLimit(s.peak) },
+  {
+    title: "Peak",
+    hint: "In multiples of the limit",
+    number: true,
+    value: (s) => s.peak,
+    cell: (s) => timesLimit(s.peak),
+  },
   countColumn("Events", "Runs of consecutive alarms", "eventCount"),
   countColumn("Longest", "The rows in the longest event", "longest"),
   countColumn("Rows", undefined, "rows"),
@@ -77,15 +99,27 @@ function showTotals(streams, failures) {
     `Sustained alarms in ${whole(having("sustained"))} of ${counted(streams.length, "stream")}`,
     having("frequent") > 0 && `frequent alarms in ${whole(having("frequent"))}`,
     having("spike") > 0 && `a spike in ${whole(having("spike"))}`,
-    having("unscored") + failures.length > 0 && `${whole(having("unscored") + failures.length)} not scored`,
-  ].filter(Boolean).join("; ");
+    having("unscored") + failures.length > 0 &&
+      `${whole(having("unscored") + failures.length)} not scored`,
+  ]
+    .filter(Boolean)
+    .join("; ");
   document.getElementById("totals").textContent =
-    `${counted(sum("rows"), "row")}, ${counted(sum("alarms"), "alarm")}, ${counted(sum("eventCount"), "event")}. ` +
-    "A healthy stream alarms now and then; damage shows as alarms that persist.";
+    `${counted(sum("rows"), "row")}, ${counted(sum("alarms"), "alarm")}, ${counted(
+      sum("eventCount"),
+      "event",
+    )}. ` + "A healthy stream alarms now and then; damage shows as alarms that persist.";
 
   const box = document.getElementById("failures");
   box.hidden = failures.length === 0;
-  box.append(heading("Missing from this report"), html("ul", {}, failures.map((text) => html("li", {}, text))));
+  box.append(
+    heading("Missing from this report"),
+    html(
+      "ul",
+      {},
+      failures.map((text) => html("li", {}, text)),
+    ),
+  );
 }
 
 function start() {
@@ -113,7 +147,11 @@ function start() {
   filter.hidden = streams.length < 2;
   filter.addEventListener("input", () => {
     const matches = (name) => name?.toLowerCase().includes(filter.value.toLowerCase());
-    table.show(streams.filter((stream) => matches(stream.name) || matches(ifAlarming(stream, stream.top?.[0]))));
+    table.show(
+      streams.filter(
+        (stream) => matches(stream.name) || matches(ifAlarming(stream, stream.top?.[0])),
+      ),
+    );
   });
   addEventListener("resize", redrawCharts);
 }

@@ -9,20 +9,39 @@ function channelTicks(names, width) {
     name.length > LONGEST_TICK ? `\u2026${name.slice(1 - LONGEST_TICK)}` : name,
   );
   const longest = extent(labels.map((label) => label.length))[1];
-  const room = Math.max((width - 62) / (longest * LETTER_WIDTH + (names.length > MOST_BARS ? 30 : 9)), 1);
-  const places = roundNumbers(0, names.length - 1, room * ((names.length - 1) / names.length) || 1, 1);
-  return (names.length <= room ? [...names.keys()] : places).map((i) => ({ at: i + 0.5, label: labels[i] }));
+  const room = Math.max(
+    (width - 62) / (longest * LETTER_WIDTH + (names.length > MOST_BARS ? 30 : 9)),
+    1,
+  );
+  const places = roundNumbers(
+    0,
+    names.length - 1,
+    room * ((names.length - 1) / names.length) || 1,
+    1,
+  );
+  return (names.length <= room ? [...names.keys()] : places).map((i) => ({
+    at: i + 0.5,
+    label: labels[i],
+  }));
 }
 
 /** Each of the series is { label, kind, values }, with a value for each name. */
 function profileChart(names, series, options) {
-  const scale = linearScale(extent(series.flatMap(({ values }) => values), 0));
+  const scale = linearScale(
+    extent(
+      series.flatMap(({ values }) => values),
+      0,
+    ),
+  );
   const frame = new Frame({ across: [0, names.length], scale, ...options });
   if (!options.bare) frame.yAxis(signed);
   frame.level(0, "zero");
   series.forEach(({ kind, values }, s) => {
     if (names.length > MOST_BARS) {
-      frame.add("path", { d: frame.line(values.map((v, i) => [i + 0.5, v])), class: `${kind} line` });
+      frame.add("path", {
+        d: frame.line(values.map((v, i) => [i + 0.5, v])),
+        class: `${kind} line`,
+      });
       return;
     }
     const from = (i, place) => i + 0.15 + (0.7 * place) / series.length;
@@ -32,14 +51,20 @@ function profileChart(names, series, options) {
   if (options.below !== 0) frame.xAxis(channelTicks(names, options.width));
   frame.onHover((at) => {
     const i = Math.min(Math.floor(at), names.length - 1);
-    return { at: i + 0.5, lines: [names[i], ...series.map((s) => `${s.label}: ${signed(s.values[i])}`)] };
+    return {
+      at: i + 0.5,
+      lines: [names[i], ...series.map((s) => `${s.label}: ${signed(s.values[i])}`)],
+    };
   });
   return frame;
 }
 
 /** Names the channel at which the values lie furthest from 0. */
 function labelExtreme(frame, names, values) {
-  const i = values.reduce((best, value, j) => (Math.abs(value) > Math.abs(values[best]) ? j : best), 0);
+  const i = values.reduce(
+    (best, value, j) => (Math.abs(value) > Math.abs(values[best]) ? j : best),
+    0,
+  );
   const toTheRight = i < values.length / 2;
   const x = frame.x(i + (toTheRight ? 0.85 : 0.5)) + (toTheRight ? 5 : -5);
   const y = clamp(frame.y(values[i]) + 4, frame.top + 8, frame.bottom - 4);
@@ -58,14 +83,13 @@ function residualCard({ model, quietResidual, alarmResidual, unit }) {
     if (alarmResidual) labelExtreme(frame, model.names, alarmResidual);
     return frame.node;
   };
-  const thinned = ` Each point is the most extreme of ${model.channelStride} neighbours.`;
+  const stride = model.channelStride;
+  const thinned = stride > 1 ? ` Each point is the most extreme of ${stride} neighbours.` : "";
   return html(
     "section",
     { class: "card", id: "residuals" },
     heading(title, ...series.map(({ kind, label }) => key(kind, label))),
-    caption(
-      `What the model leaves unexplained, in deviations of the noise.${model.channelStride > 1 ? thinned : ""}`,
-    ),
+    caption(`What the model leaves unexplained, in deviations of the noise.${thinned}`),
     chartSlot(draw),
   );
 }
@@ -85,14 +109,23 @@ function spectrumChart({ eigenvalues, components, variance }, width) {
     frame.upright(components + 0.5, "limit");
     const toTheRight = components < 0.8 * eigenvalues.length;
     const x = frame.x(components + 0.5) + (toTheRight ? 6 : -6);
-    frame.text(x, frame.top + 10, toTheRight ? "start" : "end", `cut after ${components}`, "strong halo");
+    frame.text(
+      x,
+      frame.top + 10,
+      toTheRight ? "start" : "end",
+      `cut after ${components}`,
+      "strong halo",
+    );
   }
   const numbers = roundNumbers(1, eigenvalues.length, width / 45, 1);
   frame.xAxis(numbers.map((at) => ({ at, label: `${at}` })));
   frame.onHover((pointed) => {
     const at = clamp(Math.round(pointed), 1, eigenvalues.length);
     const value = eigenvalues[at - 1];
-    return { at, lines: [`Component ${at}`, `${rounded(value)}, ${percent(value / variance)} of the variance`] };
+    return {
+      at,
+      lines: [`Component ${at}`, `${rounded(value)}, ${percent(value / variance)} of the variance`],
+    };
   });
   return frame.node;
 }
@@ -101,14 +134,17 @@ function spectrumCard(model) {
   const { eigenvalues, components, variance } = model;
   if (eigenvalues.length === 0) return null;
   const kept = eigenvalues.slice(0, components).reduce((a, b) => a + b, 0);
-  const all = eigenvalues.length === model.eigenvalueCount;
+  const count = model.eigenvalueCount;
+  const shown = eigenvalues.length < count ? `, ${eigenvalues.length} of ${whole(count)}` : "";
   return html(
     "section",
     { class: "card half", id: "spectrum" },
-    heading(`Eigenvalue spectrum${all ? "" : `, ${eigenvalues.length} of ${whole(model.eigenvalueCount)}`}`),
+    heading(`Eigenvalue spectrum${shown}`),
     caption(
       `The first ${components === 1 ? "component holds" : `${components} components hold`} ` +
-        `${percent(kept / variance)} of the healthy variance. Early damage tends to show in the rest.`,
+        `${percent(
+          kept / variance,
+        )} of the healthy variance. Early damage tends to show in the rest.`,
     ),
     chartSlot((width) => spectrumChart(model, width)),
   );
@@ -126,7 +162,8 @@ function signatureCard({ signatures, names, components, eigenvalues }) {
       frame.text(frame.left - 14, (frame.top + frame.bottom) / 2 + 4, "end", `${k + 1}`, "strong");
       return frame.node;
     });
-  const shown = signatures.length < components ? `; the first ${signatures.length} of ${components}` : "";
+  const shown =
+    signatures.length < components ? `; the first ${signatures.length} of ${components}` : "";
   return html(
     "section",
     { class: `card ${eigenvalues.length > 0 ? "half" : ""}`, id: "signatures" },
@@ -135,4 +172,3 @@ function signatureCard({ signatures, names, components, eigenvalues }) {
     chartSlot(draw),
   );
 }
-

@@ -36,18 +36,40 @@ function finding(stream) {
   if (status === "few") return ["Alarms are neither sustained nor frequent."];
   if (status === "spike") {
     const { peak, peakAt, causes } = stream.events.reduce((a, b) => (b.peak > a.peak ? b : a));
-    const place = [html("b", {}, when(peakAt)), ...(causes[0] ? [", on channel ", html("b", {}, causes[0][0])] : [])];
-    return [`Alarms are few, but the score reaches ${timesLimit(peak)} the limit at `, ...place, "."];
+    const place = [
+      html("b", {}, when(peakAt)),
+      ...(causes[0] ? [", on channel ", html("b", {}, causes[0][0])] : []),
+    ];
+    return [
+      `Alarms are few, but the score reaches ${timesLimit(peak)} the limit at `,
+      ...place,
+      ".",
+    ];
   }
 
   // A faint fault may leave the last few rows quiet.
-  const lasts = () => rows - 1 - sustained[1].at <= Math.min((sustained[1].at - sustained[0].at) / 50, 10);
+  const lasts = () =>
+    rows - 1 - sustained[1].at <= Math.min((sustained[1].at - sustained[0].at) / 50, 10);
   const end = () => (lasts() ? "the end of the record" : when(sustained[1]));
-  const several = stream.stretchCount > 1 ? ` ${whole(stream.stretchCount)} times, most strongly` : "";
+  const several =
+    stream.stretchCount > 1 ? ` ${whole(stream.stretchCount)} times, most strongly` : "";
   const opening = sustained
     ? [`Alarms are sustained${several} from `, html("b", {}, when(sustained[0])), ` to ${end()}.`]
-    : [`Alarms are scattered, but ${rounded(stream.share / stream.expected, 2)} times as frequent as expected.`];
-  return top ? [...opening, " Those mostly name channel ", html("b", {}, top[0]), ...reading(top), "."] : opening;
+    : [
+        `Alarms are scattered, but ${rounded(
+          stream.share / stream.expected,
+          2,
+        )} times as frequent as expected.`,
+      ];
+  return top
+    ? [
+        ...opening,
+        ` They mostly name ${/ ^\d /.test(top[0]) ? "channel " : ""}`,
+        html("b", {}, top[0]),
+        ...reading(top),
+        ".",
+      ]
+    : opening;
 }
 
 function reading(cause) {
@@ -68,10 +90,13 @@ function caveat({ outOfRangeAlarms, alarms }) {
 }
 
 function facts({ rows, unscored, alarms, share, expected, span, model, unit }) {
+  const learnt = `${counted(model.rows, unit)} of ${counted(model.channels, "channel")}`;
   const parts = [
     span?.[0].time && `${when(span[0])} to ${when(span[1])}`,
-    `${whole(alarms)} of ${counted(rows - unscored, unit)} in alarm (${percent(share)}; ${rounded(100 * expected)}% if healthy)`,
-    `${model.method} model \u201c${model.name}\u201d, from ${counted(model.rows, unit)} of ${counted(model.channels, "channel")}`,
+    `${whole(alarms)} of ${counted(rows - unscored, unit)} in alarm (${percent(share)}; ${rounded(
+      100 * expected,
+    )}% if healthy)`,
+    `${model.method} model \u201c${model.name}\u201d, from ${learnt}`,
     model.lags > 0 && counted(model.lags, "lag"),
     model.smooth > 1 && `smoothed over ${counted(model.smooth, unit)}`,
     model.covariates.length > 0 && `corrected for ${model.covariates.join(", ")}`,
@@ -82,7 +107,12 @@ function facts({ rows, unscored, alarms, share, expected, span, model, unit }) {
 function notesCard(notes) {
   if (notes.length === 0) return null;
   const items = notes.map((note) => html("li", {}, note));
-  return html("section", { class: "card", id: "notes" }, heading("Notes on the input"), html("ul", { class: "muted" }, items));
+  return html(
+    "section",
+    { class: "card", id: "notes" },
+    heading("Notes on the input"),
+    html("ul", { class: "muted" }, items),
+  );
 }
 
 function showStream(overview) {
@@ -107,4 +137,3 @@ function showStream(overview) {
   document.getElementById("stream").replaceChildren(...parts.filter(Boolean));
   redrawCharts();
 }
-

@@ -63,7 +63,9 @@ class SortableTable {
   row(item) {
     const onkeydown = (event) => {
       const { previousSibling, nextSibling } = event.currentTarget;
-      const next = { Enter: event.currentTarget, ArrowUp: previousSibling, ArrowDown: nextSibling }[event.key];
+      const next = { Enter: event.currentTarget, ArrowUp: previousSibling, ArrowDown: nextSibling }[
+        event.key
+      ];
       if (!next) return;
       event.preventDefault();
       next.focus();
@@ -86,4 +88,3 @@ class SortableTable {
     this.rows.get(item)?.setAttribute("aria-current", "true");
   }
 }
-

@@ -16,7 +16,11 @@ function rounded(number, digits = 3) {
   const value = Number(number.toPrecision(digits));
   const size = Math.abs(value);
   const plain = size === 0 || (size >= 1e-3 && size < 1e6);
-  const text = !plain ? value.toExponential().replace("+", "") : size >= 1000 ? whole(value) : value;
+  const text = !plain
+    ? value.toExponential().replace("+", "")
+    : size >= 1000
+      ? whole(value)
+      : value;
   return `${text}`.replaceAll("-", "\u2212");
 }
 
@@ -38,7 +42,10 @@ function faultSize(cause) {
   const size = magnitude(cause);
   if (size === null) return NOTHING;
   if (swings(cause)) return `\u00b1${rounded(size)}`;
-  return (cause[2] < 0 ? "\u2212" : "+") + (size >= 1e-3 && size < 100 ? size.toPrecision(3) : rounded(size));
+  return (
+    (cause[2] < 0 ? "\u2212" : "+") +
+    (size >= 1e-3 && size < 100 ? size.toPrecision(3) : rounded(size))
+  );
 }
 
 function percent(share) {
@@ -47,11 +54,11 @@ function percent(share) {
 
 function timesLimit(level) {
   if (level === null) return NOTHING;
-  return `${level >= 0.1 && level < 100 ? level.toFixed(level < 10 ? 2 : 1) : rounded(level)}\u00d7`;
+  const plain = level >= 0.1 && level < 100;
+  return `${plain ? level.toFixed(level < 10 ? 2 : 1) : rounded(level)}\u00d7`;
 }
 
 /** A moment is { at, row, time }: its place in the stream, and the input's number and time. */
 function when(moment) {
   return moment.time || `row ${whole(moment.row)}`;
 }
-
