@@ -5,6 +5,7 @@
 #include "cli/folders.hpp"
 #include "cli/outputs.hpp"
 #include "cli/slicing.hpp"
+#include "io/strings.hpp"
 
 namespace eigenwatch::cli {
 namespace {
@@ -58,7 +59,7 @@ void write_report(const Settings& settings, Console& console, FleetSummary& summ
   const Staging staging(folder);
   const auto page = staging.begin(file);
   page->write(report_opening());
-  slicing.run({.verb = "reporting on", .input_again = true}, [&](const Subject& subject) {
+  slicing.run({.verb = "reporting on", .events = true}, [&](const Subject& subject) {
     return std::make_unique<Reporting>(subject, slicing, *page, summary);
   });
   page->write(report_closing(console.failures()));

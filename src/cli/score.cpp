@@ -72,7 +72,7 @@ void write_scores(const Settings& settings, Console& console, FleetSummary& summ
   }
   slicing.run({.verb = "scoring",
                .columns = settings.residuals ? Needs::Columns::residuals : Needs::Columns::none,
-               .input_again = run.events.has_value()},
+               .events = run.events.has_value()},
               [&](const Subject& subject) { return std::make_unique<Scoring>(subject, run); });
   try {
     if (run.events) run.events->publish();

@@ -8,6 +8,8 @@ namespace {
 
 /// Larger slices are no faster, and delay the first line of output.
 constexpr Index most_slice_bytes = 64 << 20;
+/// Where half the rows alarm at random, every fourth starts an event.
+constexpr Index event_bytes_per_row = 160;
 
 Timeline timeline_of(const io::Recording& recording, Index step) {
   Timeline timeline{recording.first_row, step};
@@ -114,9 +116,10 @@ Index Slicing::bytes_per_row(const SlicedJob& job) const {
   Index values = needs_.scores ? std::ssize(model.statistic_limits) + 2 : 0;
   if (needs_.columns == Needs::Columns::components) values += model.n_components();
   if (needs_.columns == Needs::Columns::residuals) values += std::ssize(model.channels.names);
-  if (needs_.input_again && !job.stream().view()) values += job.step() * job.stream().channels();
+  if (needs_.events && !job.stream().view()) values += job.step() * job.stream().channels();
   if (job.labels) values += job.step();
-  return values * bytes_per_value(job.stream().precision());
+  return values * bytes_per_value(job.stream().precision()) +
+         (needs_.events ? event_bytes_per_row : 0);
 }
 
 void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Begin& begin) {
@@ -127,7 +130,7 @@ void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Be
       const Index rows = job.lead_in() + std::min(job.rows_left(), most_rows);
       const Stream input =
           job.stream().slice({(job.rows_done - job.lead_in()) * job.step(), rows * job.step()});
-      loaded[&job - batch.data()] = needs_.input_again ? input.in_memory() : input;
+      loaded[&job - batch.data()] = needs_.events ? input.in_memory() : input;
     });
   });
   std::vector<SlicedJob*> jobs;

@@ -38,7 +38,7 @@ struct Needs {
   std::string_view verb;
   bool scores = true;
   Columns columns = Columns::none;
-  bool input_again = false;  ///< The work reads Slice::input, which is therefore kept in memory.
+  bool events = false;  ///< Finding them reads Slice::input again, so that is kept in memory.
 };
 
 class Slicing {
