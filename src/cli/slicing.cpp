@@ -21,12 +21,6 @@ Timeline timeline_of(const io::Recording& recording, Index step) {
   return timeline;
 }
 
-/// The history is most of a model, and only an update needs it.
-Model without_history(Model model) {
-  model.history = {};
-  return model;
-}
-
 }  // namespace
 
 struct Slicing::SlicedJob : Job {
@@ -53,7 +47,7 @@ Slicing::Slicing(const Settings& settings, Console& console)
 void Slicing::run(const Needs& needs, const Begin& begin) {
   needs_ = needs;
   if (models_.names().size() == 1) {
-    only_model_ = std::make_shared<const Model>(without_history(models_.load(models_.names()[0])));
+    only_model_ = std::make_shared<const Model>(models_.load(models_.names()[0]));
     if (!settings_.model) {
       console_.note(settings_.models.native(),
                     "using its only model, " + io::cited(only_model_->name));
@@ -98,8 +92,7 @@ Report Slicing::run_group(const Group& group, const Begin& begin) {
 }
 
 void Slicing::open(SlicedJob& job) const {
-  job.model = only_model_ ? only_model_
-                          : std::make_shared<Model>(without_history(models_.load(job.input->name)));
+  job.model = only_model_ ? only_model_ : std::make_shared<Model>(models_.load(job.input->name));
   if (settings_.labels) {
     job.labels = read_with_labels(job, *job.model, settings_);
   } else {
