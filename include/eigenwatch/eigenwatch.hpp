@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eigenwatch/devices.hpp"
+#include "eigenwatch/digest.hpp"
 #include "eigenwatch/engine.hpp"
 #include "eigenwatch/evaluation.hpp"
 #include "eigenwatch/events.hpp"

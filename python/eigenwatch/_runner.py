@@ -1,0 +1,255 @@
+"""Takes a fleet through one call of the library, in batches whose memory is bounded."""
+
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from . import _chunks, _core, _dlpack
+from ._core import Record
+from ._errors import Error, Failure, InputError, as_error
+from ._files import File
+from ._fleet import Fleet, is_on_gpu
+from ._options import EngineOptions
+from ._results import Model, Result
+from ._tables import Table, is_arrow, is_native, table_of
+
+_BATCH_BYTES = 1 << 30
+_BATCH_STREAMS = 4096
+
+Finish = Callable[[Record, Any, Any], Any]
+"""Makes a result from a record, its stream's model, and the labels of the stream's rows."""
+
+
+@dataclass(slots=True)
+class _Job:
+    position: int
+    name: str
+    model: Any
+    rows: Any = None
+    """A File until it is read."""
+    labels: Any = None
+
+    @property
+    def wanted(self) -> dict[str, Any] | None:
+        return self.model._inputs if isinstance(self.model, Model) else None
+
+
+@dataclass(slots=True)
+class Run:
+    engine: _core.Engine
+    settings: EngineOptions
+    call: str
+    options: dict[str, Any]
+    finish: Finish
+    extra_streams: list[Any] = field(default_factory=list)
+    """One more for each stream, such as its labels."""
+    _outcomes: list[Any] = field(default_factory=list)
+
+    def over(self, fleet: Fleet, models: list[Any]) -> list[Any]:
+        """A result or a Failure for each stream."""
+        kinds = set(map(type, models))
+        if not all(issubclass(kind, Result | Failure | None) for kind in kinds):
+            raise TypeError("a model must be the result of a call of eigenwatch")
+        arrays = fleet.native_arrays()
+        if arrays is None or Failure in kinds:
+            return self._in_batches(fleet, models)
+        finish = self.finish
+        return [
+            finish(outcome, model, None) if type(outcome) is Record else Failure(outcome)
+            for outcome, model in zip(
+                self._call(arrays + self.extra_streams, models), models, strict=True
+            )
+        ]
+
+    def _call(self, streams: list[Any], models: list[Any]) -> list[Any]:
+        if not models:
+            return []
+        if models[0] is None:
+            records = []
+        elif models.count(models[0]) == len(models):
+            records = [models[0]._record]
+        else:
+            records = [model._record for model in models]
+        return list(getattr(self.engine, self.call)(streams, records, self.options))
+
+    def _in_batches(self, fleet: Fleet, models: list[Any]) -> list[Any]:
+        check_options(self.engine, self.call, self.options)
+        self._outcomes = [None] * len(models)
+        batch: list[_Job] = []
+        size = 0
+        for position, (stream, model) in enumerate(zip(fleet.streams, models, strict=True)):
+            job = _Job(position, fleet.names[position] if fleet.names else "", model)
+            try:
+                size += self._open(job, stream)
+            except Exception as exception:
+                if fleet.single:
+                    raise
+                self._outcomes[position] = Failure(as_error(exception))
+            if self._outcomes[position] is None:
+                batch.append(job)
+            if size >= self._memory or len(batch) == _BATCH_STREAMS:
+                self._run(batch)
+                batch, size = [], 0
+        self._run(batch)
+        return self._outcomes
+
+    @property
+    def _memory(self) -> int:
+        return self.settings.get("memory") or _BATCH_BYTES
+
+    def _open(self, job: _Job, stream: Any) -> int:
+        """Gives the job its rows, or its outcome. Returns the bytes that it may hold."""
+        for given in (job.model, stream):
+            if isinstance(given, Failure):
+                raise given.error
+        if isinstance(stream, File) and not stream._is_chunked():
+            job.rows, job.name = stream, job.name or stream.name
+            return stream._most_bytes()
+        if isinstance(stream, _core.Rows) or is_on_gpu(stream):
+            if getattr(stream, "ndim", 2) != 2:
+                raise InputError("a stream on a GPU must be rows by channels")
+            rows = stream if isinstance(stream, _core.Rows) else _dlpack.device_rows(stream)[0]
+            job.rows = rows.named(job.name, [])
+            return 0
+        chunks = _chunks_in(stream, job.wanted)
+        if chunks is None:
+            return self._hold(job, table_of(stream, job.wanted))
+
+        slabs = _chunks.slabs_of(chunks)
+        opening = list(itertools.islice(slabs, 2))
+        if len(opening) == 1:
+            return self._hold(job, opening[0])
+        rows_outnumber_channels = len(opening[0].values) > opening[0].values.shape[1]
+        slabs = itertools.chain((opening.pop(0) for _ in range(2)), slabs)
+        if self.call == "digest" or (self.call == "pca" and rows_outnumber_channels):
+            self._settle(job, self._learn_as_read(slabs))
+        elif self.call in _BY_ROW and _judges_rows_alone(job.model):
+            self._settle(job, self._apply_as_read(job, slabs))
+        else:
+            spooled, channels, job.labels = _chunks.spool(slabs)
+            job.rows = spooled.named(job.name, channels)
+        return _chunks.SLAB_BYTES
+
+    def _hold(self, job: _Job, table: Table) -> int:
+        job.rows, job.labels = _rows_of(table, job.name), table.labels
+        return table.values.nbytes
+
+    def _run(self, batch: list[_Job]) -> None:
+        self._read_files([job for job in batch if isinstance(job.rows, File)])
+        batch = [job for job in batch if self._outcomes[job.position] is None]
+        streams = [job.rows for job in batch]
+        if self.extra_streams:
+            streams += [self.extra_streams[job.position] for job in batch]
+        outcomes = self._call(streams, [job.model for job in batch])
+        for job, outcome in zip(batch, outcomes, strict=True):
+            self._settle(job, outcome)
+
+    def _read_files(self, jobs: list[_Job]) -> None:
+        if not jobs:
+            return
+        requests = [(j.rows.path, j.name, j.rows.options, j.rows._entry, j.wanted) for j in jobs]
+        found = _core.read_files(requests, self.settings.get("threads", 0), self._memory)
+        for job, rows in zip(jobs, found, strict=True):
+            if isinstance(rows, Error):
+                self._settle(job, rows)
+            else:
+                job.rows, job.labels = rows, rows.times
+
+    def _settle(self, job: _Job, outcome: Record | Error) -> None:
+        self._outcomes[job.position] = (
+            Failure(outcome)
+            if isinstance(outcome, Error)
+            else self.finish(outcome, job.model, job.labels)
+        )
+
+    def _learn_as_read(self, slabs: Iterable[Table]) -> Record:
+        options = self.options if self.call == "digest" else {"limits": "textbook"}  # No sample.
+        digests = (only(self.engine.digest([_rows_of(slab)], [], options)) for slab in slabs)
+        whole = reduce(_core.merge, digests)
+        if self.call == "digest":
+            return whole
+        return only(self.engine.pca_from([], [whole], self.options))
+
+    def _apply_as_read(self, job: _Job, slabs: Iterable[Table]) -> Record:
+        records, labels = [], []
+        for slab in slabs:
+            records.append(only(self._call([_rows_of(slab)], [job.model])))
+            labels.append(slab.labels)
+        job.labels = _chunks.join_labels(labels)
+        return _join_records(records)
+
+
+_BY_ROW = {"score", "transform", "inverse_transform", "deviations", "log_density"}
+
+
+def only(outcomes: list[Record | Error]) -> Record:
+    if isinstance(outcomes[0], Error):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+def check_options(engine: _core.Engine, call: str, options: dict[str, Any]) -> None:
+    """Raises for misuse now, before any file is read or any iterator is spent."""
+    getattr(engine, call)([], [], options)
+
+
+def _judges_rows_alone(model: Result) -> bool:
+    return not isinstance(model, Model) or (model.lead_in == 0 and model.samples_per_row == 1)
+
+
+def _rows_of(table: Table, name: str = "") -> _core.Rows:
+    return _core.rows_of(table.values)[0].named(name, table.channels)
+
+
+def _chunks_in(stream: Any, wanted: dict[str, Any] | None) -> Iterator[Table] | None:
+    """None for a stream that is best taken whole."""
+    if isinstance(stream, File):
+        return stream._chunks(wanted["names"] if wanted and wanted["from_header"] else None)
+    if _is_stored_array(stream):
+        step = _chunks.SLAB_BYTES // (8 * max(stream.shape[1], 1)) + 1
+        return (table_of(stream[i : i + step], wanted) for i in range(0, stream.shape[0], step))
+    whole = (
+        isinstance(stream, list | tuple | str | bytes)
+        or any(hasattr(stream, name) for name in ("__array__", "__dlpack__", "toarray"))
+        or is_arrow(stream)
+    )
+    if whole or not isinstance(stream, Iterable):
+        return None
+    return (table_of(chunk, wanted) for chunk in stream)
+
+
+def _is_stored_array(stream: Any) -> bool:
+    """A memory map that needs converting, or an array of h5py or Zarr: it may not fit in memory."""
+    if isinstance(stream, np.memmap):
+        return stream.ndim == 2 and not is_native(np.asarray(stream))
+    return hasattr(type(stream), "chunks") and getattr(stream, "ndim", None) == 2
+
+
+def _join_records(records: list[Record]) -> Record:
+    """The scores, or the matrix, of consecutive rows."""
+    states = [record.__getstate__() for record in records]
+    kind, whole, device, _ = states[0]
+    parts = [state[1] for state in states]
+    if "values" in whole:
+        values = np.concatenate([part["values"] for part in parts])
+        whole |= {"values": values, "rows": len(values)}
+    else:
+        lengths = [len(part["score"]) for part in parts]
+        for name in ("score", "alarm", "top_channel", "incomplete", "out_of_range"):
+            arrays = [part[name] for part in parts]  # Marks are empty where there are none.
+            whole[name] = np.concatenate(
+                [
+                    a if len(a) else np.zeros(n, a.dtype)
+                    for a, n in zip(arrays, lengths, strict=True)
+                ]
+            )
+        for i, statistic in enumerate(whole["statistics"]):
+            statistic["values"] = np.concatenate([p["statistics"][i]["values"] for p in parts])
+    notes = list(dict.fromkeys(note for state in states for note in state[3]))
+    joined = Record.__new__(Record)
+    joined.__setstate__((kind, whole, device, notes))
+    return joined

@@ -1,0 +1,144 @@
+"""From arrays, data frames and named columns to rows by channels of floats."""
+
+import re
+import sys
+from collections.abc import Collection, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _dlpack
+from ._errors import InputError
+from ._options import Array
+
+_FLOATS = (np.dtype(np.float64), np.dtype(np.float32))
+_NUMBERS = "biuf"
+_TIME_NAME = re.compile(r"(time|timestamp)\s*([(\[].*)?", re.IGNORECASE)
+
+
+class Table(NamedTuple):
+    values: Array
+    channels: list[str]
+    """Empty without a header."""
+    labels: Any = None
+    """What the rows are called, if anything."""
+
+
+def is_native(array: object) -> bool:
+    """Whether the library can read it where it is."""
+    return type(array) is np.ndarray and array.dtype in _FLOATS and array.flags.aligned
+
+
+def is_pandas(data: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(data, pandas.DataFrame | pandas.Series)
+
+
+def is_index(labels: object) -> bool:
+    pandas = sys.modules.get("pandas")
+    return pandas is not None and isinstance(labels, pandas.Index)
+
+
+def is_arrow(data: object) -> bool:
+    """As are pyarrow's tables and batches, and Polars' frames."""
+    return hasattr(data, "__arrow_c_stream__") and hasattr(data, "columns")
+
+
+def precision_for(dtypes: Collection[Any]) -> type[np.floating]:
+    narrow = all(dtype.kind == "f" and dtype.itemsize <= 4 for dtype in dtypes)
+    return np.float32 if narrow else np.float64
+
+
+def floats(data: Any) -> Array:
+    """No copy where the values are floats already. Masked values become gaps."""
+    if hasattr(data, "toarray"):
+        raise TypeError("sparse matrices are not supported; pass matrix.toarray()")
+    foreign = not isinstance(data, np.ndarray) and hasattr(data, "__dlpack__")
+    array = _dlpack.host_array(data) if foreign else np.asanyarray(data)
+    if array.dtype.kind not in _NUMBERS + "O":
+        raise InputError(f"the values must be real numbers, not {array.dtype}")
+    array = array.astype(precision_for([array.dtype]), copy=not array.flags.aligned)
+    return np.asarray(array.filled(np.nan) if hasattr(array, "filled") else array)
+
+
+def table_of(data: Any, wanted: Mapping[str, Any] | None) -> Table:
+    """`wanted` describes a model's channels. A frame's other columns may then hold anything."""
+    needed = wanted["names"] if wanted and wanted["from_header"] else None
+    if is_pandas(data):
+        if data.ndim == 2:
+            return _table_of_frame(data, needed)
+        if needed and len(needed) > 1:  # One row of a frame.
+            return _table_of_frame(data.to_frame().T.infer_objects(), needed)
+        return _table_of_frame(data.to_frame(), needed)
+    if is_arrow(data):
+        import pyarrow
+
+        return table_of_columns(arrow_columns(pyarrow.table(data)), needed)
+    values = floats(data)
+    if values.ndim == 1:
+        is_row = wanted is not None and len(wanted["names"]) > 1
+        values = values[None, :] if is_row else values[:, None]
+    if values.ndim != 2:
+        raise InputError(f"a stream is rows by channels, and this one has the shape {values.shape}")
+    return Table(values, [])
+
+
+def arrow_columns(table: Any) -> dict[str, Array]:
+    """Missing numbers become NaN."""
+    _refuse_repeats(table.column_names)
+    return {
+        name: column.to_numpy(zero_copy_only=False)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+
+
+def table_of_columns(
+    columns: Mapping[str, Array], needed: Collection[str] | None, time: str | None = None
+) -> Table:
+    dtypes = {name: column.dtype for name, column in columns.items() if name != time}
+    channels = _channels_among(dtypes, needed)
+    shape = (len(channels), len(columns[channels[0]]))
+    values = np.empty(shape, precision_for([dtypes[name] for name in channels]))
+    for row, name in zip(values, channels, strict=True):
+        row[:] = columns[name]
+    times = (name for name, dtype in dtypes.items() if _is_time(name, dtype))
+    time = time or next(times, None)
+    return Table(values.T, channels, columns[time] if time else None)
+
+
+def _table_of_frame(frame: Any, needed: Collection[str] | None) -> Table:
+    names = [str(label) for label in frame.columns]
+    _refuse_repeats(names)
+    dtypes = dict(zip(names, frame.dtypes, strict=True))
+    channels = _channels_among(dtypes, needed)
+    if channels != names:
+        positions = {name: position for position, name in enumerate(names)}
+        frame = frame.iloc[:, [positions[name] for name in channels]]
+    nullable = not all(isinstance(dtypes[name], np.dtype) for name in channels)
+    precision = precision_for([dtypes[name] for name in channels])
+    values = frame.to_numpy(precision, **({"na_value": np.nan} if nullable else {}))
+    numbered = channels == [str(position) for position in range(len(channels))]
+    return Table(floats(values), [] if numbered else channels, frame.index)
+
+
+def _refuse_repeats(names: list[str]) -> None:
+    if len(set(names)) < len(names):
+        repeated = next(name for name in names if names.count(name) > 1)
+        raise InputError(f'two columns are named "{repeated}"')
+
+
+def _is_time(name: str, dtype: Any) -> bool:
+    return dtype.kind in "mM" or _TIME_NAME.fullmatch(name) is not None
+
+
+def _channels_among(dtypes: Mapping[str, Any], needed: Collection[str] | None) -> list[str]:
+    channels = [name for name in needed or () if name in dtypes]
+    channels = channels or [name for name, dtype in dtypes.items() if not _is_time(name, dtype)]
+    if not channels:
+        raise InputError("there are no channels")
+    for name in channels:
+        if dtypes[name].kind not in _NUMBERS:
+            raise InputError(
+                f'column "{name}" holds {dtypes[name]}, not numbers; convert it or leave it out'
+            )
+    return channels

@@ -1,0 +1,78 @@
+"""Alarms as an outlier detector."""
+
+from collections.abc import Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OutlierMixin
+
+from .. import _shared
+from .._options import Array
+from .._results import Model
+from ._base import Estimator, seed_of
+
+
+class Monitor(OutlierMixin, Estimator):
+    """Learns from healthy rows, and predicts -1 for a row that alarms and 1 for any other.
+
+    The parameters are those of `eigenwatch.fit`. NaN marks a gap. A fit gives `offset_`, and
+    `model_` for `eigenwatch.save` and the other calls.
+    """
+
+    def __init__(
+        self,
+        n_components: int | str | None = None,
+        *,
+        method: str = "pca",
+        false_alarm_rate: float = 0.01,
+        limits: str = "cross_fit",
+        scale: bool = True,
+        lags: int = 0,
+        smooth: int = 1,
+        covariates: Sequence[str] = (),
+        allow_drift: bool = False,
+        random_state: Any = None,
+    ) -> None:
+        self.n_components = n_components
+        self.method = method
+        self.false_alarm_rate = false_alarm_rate
+        self.limits = limits
+        self.scale = scale
+        self.lags = lags
+        self.smooth = smooth
+        self.covariates = covariates
+        self.allow_drift = allow_drift
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        rows: Any = self._training_rows(X, ensure_all_finite=False)
+        if hasattr(self, "feature_names_in_"):
+            import pandas
+
+            rows = pandas.DataFrame(rows, columns=self.feature_names_in_, copy=False)
+        options = self.get_params()
+        options["components"] = options.pop("n_components")
+        options["seed"] = seed_of(options.pop("random_state"))
+        self.model_: Model = _shared.fit(rows, **options)
+        self.offset_ = -self.model_.limit
+        return self
+
+    def score_samples(self, X: Any) -> Array:
+        """Each row's score, negated: the lower, the more abnormal."""
+        rows = self._new_rows(X, ensure_all_finite=False)
+        scores: Array = -_shared.score(self.model_, rows).score
+        return scores
+
+    def decision_function(self, X: Any) -> Array:
+        """Negative for a row that alarms."""
+        return self.score_samples(X) - self.offset_
+
+    def predict(self, X: Any) -> Array:
+        """-1 for a row that alarms, else 1."""
+        rows = self._new_rows(X, ensure_all_finite=False)
+        return np.where(_shared.score(self.model_, rows).alarm, -1, 1)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,218 @@
+"""Every kind of input gives what the same values in a plain array give."""
+
+import ctypes
+import tempfile
+import tracemalloc
+
+import h5py
+import nptdms
+import numpy as np
+import pandas as pd
+import pyarrow
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import assert_same_model, frame, sensors
+
+import eigenwatch as ew
+from eigenwatch import _chunks, _dlpack
+
+
+class Foreign:
+    """Offers host memory through DLPack alone, under any device's name."""
+
+    def __init__(self, array, device=(1, 0)):
+        self.array, self.device, self.ndim, self.log = array, device, array.ndim, []
+
+    def __dlpack_device__(self):
+        return self.device
+
+    def __dlpack__(self, stream=None, **_):
+        self.log.append(f"export for stream {stream}")
+        capsule = self.array.__dlpack__()
+        pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = self.device
+        return capsule
+
+
+def layouts(x, folder):
+    np.save(folder / "x.npy", x)
+    yield x
+    yield np.asfortranarray(x)
+    yield np.repeat(x, 2, axis=1)[:, ::2]
+    yield x[::-1, ::-1].copy()[::-1, ::-1]
+    yield np.load(folder / "x.npy", mmap_mode="r")
+    yield pd.DataFrame(x)
+    yield Foreign(x)
+
+
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_any_layout_is_read_where_it_is(tmp_path, precision):
+    x = sensors(100_000).astype(precision)
+    expected = ew.fit(x)
+    for given in layouts(x, tmp_path):
+        tracemalloc.start()
+        model = ew.fit(given)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert peak < x.nbytes / 20
+        assert_same_model(model, expected)
+        assert ew.score(model, given).score.dtype == precision
+
+
+def test_other_types_are_converted(tmp_path):
+    x = np.round(sensors() * 100)
+    unaligned = np.zeros(x.nbytes + 1, np.uint8)[1:].view(float).reshape(x.shape)
+    unaligned[:] = x
+    np.save(tmp_path / "counts.npy", x.astype(np.int16))
+    with h5py.File(tmp_path / "x.h5", "w") as file:
+        file["x"] = x
+        stored = [np.load(tmp_path / "counts.npy", mmap_mode="r"), file["x"], tmp_path / "x.h5"]
+        for given in [x.astype(int), x.astype(">f8"), x.tolist(), unaligned, *stored[:2]]:
+            assert_same_model(ew.fit(given), ew.fit(x))
+    assert_same_model(ew.fit(stored[2]), ew.fit(x))
+    assert ew.pca(np.ma.masked_equal(x, x[0, 0])).gap_rows == np.any(x == x[0, 0], 1).sum()
+    with pytest.raises(ew.InputError, match="real numbers"):
+        ew.fit(x + 1j)
+
+
+def test_a_vector_is_one_channel_or_one_row():
+    x, table = sensors(), frame()
+    assert ew.fit(x[:, 0]).channels == ["0"]
+    expected = ew.score(ew.fit(x), x).score[3:4]
+    assert_allclose(ew.score(ew.fit(x), x[3]).score, expected)
+    assert_allclose(ew.score(ew.fit(table), table.iloc[3, ::-1]).score, expected)
+
+
+def test_frames_keep_their_names_and_index():
+    healthy, today = frame(), frame(50, seed=1)
+    model = ew.fit(healthy.reset_index())
+    assert model.channels == list("abcdef")
+    scores = ew.score(model, today.iloc[:, ::-1].assign(remark="fine"))
+    assert scores.index.equals(today.index)
+    assert_allclose(scores.score, ew.score(model, today.to_numpy()).score)
+    assert ew.transform(model, today).index.equals(today.index)
+    assert_same_model(ew.fit(pyarrow.table(healthy)), model)
+
+    nullable = healthy.astype("Float64")
+    nullable.iloc[4, 1] = pd.NA
+    assert ew.pca(nullable).gap_rows == 1
+    with pytest.raises(ew.InputError, match='"remark" holds'):
+        ew.fit(healthy.assign(remark="fine"))
+    assert ew.score(model, today.drop(columns="c")).incomplete.all()
+    with pytest.raises(ew.InputError, match='not here: "a"'):
+        ew.score(model, today.add_prefix("other_"))
+
+
+def test_fleets_meet_their_models_by_name_or_by_position(tmp_path):
+    fleet = np.stack([sensors(seed=seed) * (seed + 1) for seed in range(3)])
+    np.save(tmp_path / "fleet.npy", fleet)
+    expected = [ew.fit(stream) for stream in fleet]
+    for given in [fleet, list(fleet), Foreign(fleet), tmp_path / "fleet.npy"]:
+        for model, alone in zip(ew.fit(given), expected, strict=True):
+            assert_same_model(model, alone)
+    models = ew.fit(dict(zip("abc", fleet, strict=True)))
+    with pytest.warns(ew.StreamWarning, match="no model is named 'z'"):
+        scores = ew.score(models, {"c": fleet[2], "z": fleet[0]})
+    assert_array_equal(scores["c"].score, ew.score(models, fleet)[2].score)
+    with pytest.raises(ValueError, match="3 models for 2 streams"):
+        ew.score(models, fleet[:2])
+    assert len(ew.fit([])) == len(ew.transform([], [])) == 0
+
+
+def refilled(x, rows=100):
+    """As a driver does, it fills one buffer again and again."""
+    buffer = np.empty((rows, x.shape[1]))
+    for first in range(0, len(x), rows):
+        part = x[first : first + rows]
+        buffer[: len(part)] = part
+        yield buffer[: len(part)]
+
+
+@pytest.fixture
+def small_slabs(monkeypatch):
+    monkeypatch.setattr(_chunks, "SLAB_BYTES", 20_000)
+
+
+@pytest.mark.usefixtures("small_slabs")
+def test_an_iterator_is_not_stored_where_one_read_is_enough(monkeypatch):
+    monkeypatch.delattr(tempfile, "TemporaryFile")
+    x = sensors(2550)
+    model = ew.fit(x)
+    x[2000, 1] = np.nan
+    assert_allclose(ew.pca(refilled(x)).eigenvalues, ew.pca(x).eigenvalues, rtol=1e-11)
+    assert_array_equal(ew.transform(model, refilled(x)), ew.transform(model, x))
+    pd.testing.assert_frame_equal(
+        ew.score(model, refilled(x)).to_frame(), ew.score(model, x).to_frame()
+    )
+    table = frame(2550)
+    chunks = (table[first : first + 100] for first in range(0, 2550, 100))
+    assert ew.score(model, chunks).index.equals(table.index)
+
+
+@pytest.mark.usefixtures("small_slabs")
+def test_an_iterator_is_spooled_where_it_is_not():
+    x = sensors(2550)
+    model = ew.fit(refilled(x), lags=2)
+    assert_same_model(model, ew.fit(x, lags=2))
+    assert_array_equal(ew.score(model, refilled(x)).score, ew.score(model, x).score)
+    with pytest.raises(ew.InputError, match="chunk 1 has other channels"):
+        ew.fit(iter([x, x[:, :3]]))
+    chunks = refilled(x)
+    with pytest.raises(TypeError, match="no option 'lag'"):
+        ew.fit(chunks, lag=2)
+    assert ew.fit(chunks).pca.rows == 2550
+    with pytest.raises(ew.InputError, match="only once"):
+        ew.fit(chunks)
+
+
+def test_files_take_reading_options_and_folders_are_parts(tmp_path):
+    table = frame()
+    (tmp_path / "pier").mkdir()
+    table[:250].to_csv(tmp_path / "pier/day-9.csv")
+    table[250:].to_csv(tmp_path / "pier/day-10.csv")
+    model = ew.fit(ew.File(tmp_path / "pier", exclude=["f"]))
+    assert model.name == "pier"
+    assert_same_model(model, ew.fit(table.drop(columns="f")))
+    assert list(ew.score(model, tmp_path / "pier").index) == list(map(str, table.index))
+
+
+def test_parquet_and_tdms(tmp_path):
+    table = frame()
+    table.to_parquet(tmp_path / "a.parquet")
+    table.reset_index(drop=True).sample(frac=1).sort_index().to_parquet(tmp_path / "b.parquet")
+    with nptdms.TdmsWriter(tmp_path / "c.tdms") as writer:
+        for part in (table[:200], table[200:]):
+            writer.write_segment([nptdms.ChannelObject("g", c, part[c].to_numpy()) for c in part])
+    models = ew.fit(sorted(tmp_path.iterdir()))
+    assert models.names == ["a", "b", "c"]
+    for model in models:
+        assert model.channels == list("abcdef")
+        assert_same_model(model, ew.fit(table))
+    assert_array_equal(ew.score(models[0], tmp_path / "a.parquet").index, table.index)
+    assert ew.fit(ew.File(tmp_path / "c.tdms", columns=["d", "a"])).channels == ["d", "a"]
+    (tmp_path / "bad.parquet").write_text("no")
+    with pytest.raises(ew.InputError, match="bad.parquet: "):
+        ew.fit(tmp_path / "bad.parquet")
+
+
+@pytest.mark.parametrize("shape", [(600, 6), (2, 300, 6)])
+def test_a_gpu_array_is_waited_for_and_stays_on_its_device(monkeypatch, shape):
+    array = Foreign(sensors().reshape(shape), device=(2, 1))
+
+    class Driver:
+        def __getattr__(self, function):
+            return lambda *arguments: array.log.append(function)
+
+    monkeypatch.setattr(_dlpack, "_driver", Driver)
+    with pytest.warns(ew.StreamWarning, match="in device memory, which the CPU cannot read"):
+        ew.Engine(device="cpu").pca(array if array.ndim == 3 else [array])
+    assert array.log == [
+        "export for stream 1",
+        "cuDeviceGet",
+        "cuDevicePrimaryCtxRetain",
+        "cuCtxPushCurrent_v2",
+        "cuStreamSynchronize",
+        "cuCtxPopCurrent_v2",
+        "cuDevicePrimaryCtxRelease_v2",
+    ]
