@@ -48,7 +48,7 @@ class Engine:
         _engines.add(self)
 
     def configure(self, **options: Unpack[EngineOptions]) -> None:
-        """Sets `device`, `threads` and `memory`. Those that are left out return to their defaults."""
+        """Sets `device`, `threads` and `memory`. Any that is left out returns to its default."""
         self._started = _core.Engine(dict(options))
         self._settings = options
 
@@ -245,7 +245,7 @@ def merge(digests: Sequence[Digest]) -> Digest:
 
 
 def devices() -> list[dict[str, Any]]:
-    """The `id`, `description` and `memory` of the CPU and of each GPU. It starts the CUDA driver."""
+    """The `id`, `description` and `memory` of the CPU and each GPU. It starts the driver."""
     return _core.devices()
 
 

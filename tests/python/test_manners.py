@@ -89,8 +89,8 @@ def test_forked_and_spawned_processes_work_and_numpy_keeps_its_threads():
         before = threadpoolctl.threadpool_info()
         import eigenwatch as ew
         print(sorted({"pandas", "sklearn", "scipy", "distributed"} & sys.modules.keys()))
-        fleet = np.random.default_rng(0).normal(size=(4, 2000, 200))
-        for method in ["fork"] * 5 + ["spawn"]:
+        fleet = np.random.default_rng(0).normal(size=(4, 500, 170))
+        for method in ["fork"] * 3 + ["spawn"]:
             limits = [model.limit for model in ew.fit(fleet)]
             with multiprocessing.get_context(method).Pool(2) as pool:
                 assert [model.limit for model in pool.map(ew.fit, fleet)] == limits

@@ -65,7 +65,8 @@ class Monitor(OutlierMixin, Estimator):
 
     def decision_function(self, X: Any) -> Array:
         """Negative for a row that alarms."""
-        return self.score_samples(X) - self.offset_
+        margins: Array = self.score_samples(X) - self.offset_
+        return margins
 
     def predict(self, X: Any) -> Array:
         """-1 for a row that alarms, else 1."""
