@@ -1,6 +1,7 @@
 // Consecutive alarms as events, each with the channels that caused it.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -47,6 +48,8 @@ class EventFinder {
   /// `scores` are those of the last rows of `rows`; any rows before those serve as lags. Returns
   /// the events that have ended. Throws Error where the engine fails.
   std::vector<Event> add(const Stream& rows, const Scores& scores);
+  /// The same, but hands over each event as it ends, so that many need not be held at once.
+  void add(const Stream& rows, const Scores& scores, const std::function<void(Event)>& take);
   /// Ends the event that reaches the last row, if there is one.
   std::optional<Event> finish();
 

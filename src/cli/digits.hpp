@@ -4,9 +4,11 @@
 
 #include <fmt/compile.h>
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <limits>
 
 #include "eigenwatch/array.hpp"
 
@@ -16,6 +18,12 @@ namespace eigenwatch::cli {
 inline constexpr std::size_t room_for_number = 48;
 
 inline constexpr std::uint64_t zero_digits = 0x30303030'30303030;
+
+inline constexpr auto powers_of_ten = [] {
+  std::array<std::uint64_t, 17> powers{1};
+  for (std::size_t i = 1; i < powers.size(); ++i) powers[i] = 10 * powers[i - 1];
+  return powers;
+}();
 
 /// The eight digits of a number below 10^8, as they lie in memory. Each step splits every lane of
 /// the word in two, dividing by a multiplication.
@@ -41,23 +49,30 @@ char* put_number(char* out, T value) {
   const auto [significand, exponent] = fmt::detail::dragonbox::to_decimal(size);
   if (exponent >= 0) return fmt::format_to(out, FMT_COMPILE("{}"), static_cast<Index>(size));
 
-  // The digits, with zeros before them and room to read on after them.
+  // The digits start at the first of 9 or 17 places, and trailing zeros fill the rest.
+  constexpr int places = std::numeric_limits<T>::max_digits10;
   constexpr std::uint32_t block = 100'000'000;
-  const std::uint64_t upper = significand / block;
-  std::uint64_t words[6] = {zero_digits, zero_digits, eight_digits(significand % block)};
-  if constexpr (std::is_same_v<T, float>) {
-    words[1] += upper << 56;
-  } else {
-    words[0] += upper / block << 56;
-    words[1] = eight_digits(upper % block);
+  const int count = fmt::detail::count_digits(significand);
+  const auto filled =
+      static_cast<decltype(significand)>(significand * powers_of_ten[places - count]);
+  const std::uint32_t leading = places > 9 ? filled / block : filled;
+  const std::uint64_t first = leading / block;
+  const std::uint64_t next = eight_digits(leading % block);
+  const int whole = std::max(count + exponent, 1);
+  const int zeros = whole - (count + exponent);
+
+  // All of them go where they stand after the point. The first eight bytes are then replaced.
+  std::memcpy(out + 2 + zeros, &next, 8);
+  if constexpr (places > 9) {
+    const std::uint64_t last = eight_digits(filled % block);
+    std::memcpy(out + 10 + zeros, &last, 8);
   }
-  const int decimals = -exponent;
-  const int whole = std::max(fmt::detail::count_digits(significand) - decimals, 1);
-  const char* const point = reinterpret_cast<const char*>(words + 3) - decimals;
-  std::memcpy(out, point - whole, 8);
-  out[whole] = '.';
-  std::memcpy(out + whole + 1, point, 8 + 2 * sizeof(T));
-  return out + whole + 1 + decimals;
+  const std::uint64_t head = (first | next << 8) << 8 * zeros | zero_digits;
+  const std::uint64_t before_point = (std::uint64_t{1} << 8 * whole) - 1;
+  const std::uint64_t start =
+      (head & before_point) | std::uint64_t{'.'} << 8 * whole | (head & ~before_point) << 8;
+  std::memcpy(out, &start, 8);
+  return out + whole + 1 - exponent;
 }
 
 }  // namespace eigenwatch::cli

@@ -37,12 +37,14 @@ class Scoring final : public StreamWork {
     parallel_for(2, [&](Index task) {
       if (task == 0) return writer_.write(std::move(table));
       tally_.add(slice.scores);
-      if (run_.events) set_aside(finder_.add(slice.input, slice.scores));
+      if (!run_.events) return;
+      finder_.add(slice.input, slice.scores, [&](Event event) { keep(std::move(event)); });
     });
   }
 
   Report finish() override {
-    if (const auto last = finder_.finish()) set_aside({&*last, 1});
+    if (auto last = finder_.finish()) keep(*std::move(last));
+    set_aside();
     StreamSummary summary = describe_alarms(subject_, tally_.summary());
     writer_.finish();
     if (run_.events) run_.events->replace(subject_.input.name, std::move(event_lines_));
@@ -50,8 +52,15 @@ class Scoring final : public StreamWork {
   }
 
  private:
-  void set_aside(std::span<const Event> events) {
-    if (!events.empty()) event_lines_.push_back(run_.events->set_aside(events, subject_));
+  void keep(Event event) {
+    constexpr std::size_t most_held = 2048;
+    events_.push_back(std::move(event));
+    if (events_.size() == most_held) set_aside();
+  }
+
+  void set_aside() {
+    if (!events_.empty()) event_lines_.push_back(run_.events->set_aside(events_, subject_));
+    events_.clear();
   }
 
   Subject subject_;
@@ -59,6 +68,7 @@ class Scoring final : public StreamWork {
   TableWriter writer_;
   AlarmTally tally_;
   EventFinder finder_;
+  std::vector<Event> events_;
   std::vector<EventFile::Lines> event_lines_;
 };
 

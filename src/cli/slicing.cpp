@@ -6,10 +6,14 @@
 namespace eigenwatch::cli {
 namespace {
 
-/// Larger slices are no faster, and delay the first line of output.
-constexpr Index most_slice_bytes = 64 << 20;
-/// Where half the rows alarm at random, every fourth starts an event.
-constexpr Index event_bytes_per_row = 160;
+/// A slice that stays in the processor's cache is the fastest. But the engine prepares the model
+/// anew for each, and only many rows repay that for a model with many channels, or on a GPU.
+Index ample_slice_bytes(Index channels, const EngineOptions& engine) {
+  constexpr Index least = 12 << 20;
+  constexpr Index most = 128 << 20;
+  return engine.device.starts_with("cuda") ? most
+                                           : std::clamp(256 * channels * channels, least, most);
+}
 
 Timeline timeline_of(const io::Recording& recording, Index step) {
   Timeline timeline{recording.first_row, step};
@@ -65,7 +69,11 @@ Report Slicing::run_group(const Group& group, const Begin& begin) {
   const auto jobs =
       std::make_shared<std::vector<SlicedJob>>(make_jobs<SlicedJob>(group.inputs, group.memory));
   timing_.reading([&] { attempt_each(*jobs, [&](SlicedJob& job) { open(job); }); });
-  const Index slice_bytes = std::min(group.memory, most_slice_bytes);
+  Index channels = 0;
+  for (const SlicedJob& job : *jobs) {
+    if (!job.failure) channels = std::max(channels, job.model->pca.channels());
+  }
+  const Index slice_bytes = std::min(group.memory, ample_slice_bytes(channels, settings_.engine));
   const auto bytes_left = [&](const SlicedJob& job) {
     return job.failure ? 0 : job.rows_left() * bytes_per_row(job);
   };
@@ -111,8 +119,7 @@ Index Slicing::bytes_per_row(const SlicedJob& job) const {
   if (needs_.columns == Needs::Columns::residuals) values += std::ssize(model.channels.names);
   if (needs_.events && !job.stream().view()) values += job.step() * job.stream().channels();
   if (job.labels) values += job.step();
-  return values * bytes_per_value(job.stream().precision()) +
-         (needs_.events ? event_bytes_per_row : 0);
+  return values * bytes_per_value(job.stream().precision());
 }
 
 void Slicing::run_slices(std::span<SlicedJob> batch, Index slice_bytes, const Begin& begin) {

@@ -80,6 +80,13 @@ EventFinder::EventFinder(EventFinder&&) noexcept = default;
 EventFinder& EventFinder::operator=(EventFinder&&) noexcept = default;
 
 std::vector<Event> EventFinder::add(const Stream& rows, const Scores& scores) {
+  std::vector<Event> ended;
+  add(rows, scores, [&](Event event) { ended.push_back(std::move(event)); });
+  return ended;
+}
+
+void EventFinder::add(const Stream& rows, const Scores& scores,
+                      const std::function<void(Event)>& take) {
   const Index count = scores.alarm.size();
   std::vector<Index> picks;
   for (Index r = 0, place = open_->rows(); r < count; ++r) {
@@ -89,18 +96,16 @@ std::vector<Event> EventFinder::add(const Stream& rows, const Scores& scores) {
   report::PickedRows contributions(*engine_, *model_, Deviation::contribution, rows, count, picks);
   report::PickedRows sizes(*engine_, *model_, Deviation::fault_size, rows, count, picks);
 
-  std::vector<Event> ended;
   for (Index r = 0; r < count; ++r) {
     if (scores.alarm[r]) {
       const Index weight = report::sample_weight(open_->rows());
       if (weight > 0) open_->add_sample(contributions.next(), sizes.next(), weight);
       open_->add_row(rows_ + r, scores, r);
     } else if (open_->rows() > 0) {
-      ended.push_back(open_->close());
+      take(open_->close());
     }
   }
   rows_ += count;
-  return ended;
 }
 
 std::optional<Event> EventFinder::finish() {

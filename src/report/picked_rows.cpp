@@ -5,9 +5,11 @@
 namespace eigenwatch::report {
 namespace {
 
-constexpr Index values_per_batch = 1 << 18;
-/// Each call prepares the model anew, which a wide one repays only over many rows.
-constexpr Index least_rows_per_batch = 256;
+/// Each call prepares the model anew, which takes about as long as a row for every channel.
+Index rows_per_batch(const Model& model) {
+  const Index channels = std::ssize(model.channels.names);
+  return std::clamp<Index>(channels * channels, 1 << 16, 1 << 22) / channels;
+}
 
 }  // namespace
 
@@ -47,8 +49,7 @@ std::span<const double> PickedRows::next() {
 }
 
 void PickedRows::compute_batch() {
-  const Index most_rows =
-      std::max(values_per_batch / std::ssize(model_.channels.names), least_rows_per_batch);
+  const Index most_rows = rows_per_batch(model_);
   const Index lags = model_.options.lags;
   // Rows on a device cannot be joined, so there a batch is one run, with the rows between its
   // picks.

@@ -65,7 +65,7 @@ class StreamReport::Record {
     limit_ = scores.limit;
     tally_.add(scores);
     trace_.add(scores, first_row);
-    for (Event& event : finder_.add(rows, scores)) events_.add(std::move(event));
+    finder_.add(rows, scores, [&](Event event) { events_.add(std::move(event)); });
     residuals_.add(engine_, model_, rows, scores);
     sizes_.add(engine_, model_, rows, scores, first_row);
   }
