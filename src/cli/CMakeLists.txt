@@ -3,9 +3,10 @@ find_package(CLI11 2.1 REQUIRED)
 find_package(FastFloat REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
-# It runs once, and optimising CLI11 takes longer than compiling the rest of the command.
+# It runs once, and optimising CLI11 in full takes longer than compiling the rest of the command.
+# Not -O0: the linker may pick its copies of std::string's functions for the whole program.
 add_library(eigenwatch_arguments OBJECT arguments.cpp arguments/learning.cpp arguments/reading.cpp)
-target_compile_options(eigenwatch_arguments PRIVATE -O0)
+target_compile_options(eigenwatch_arguments PRIVATE -O1)
 target_compile_definitions(eigenwatch_arguments PRIVATE EIGENWATCH_VERSION="${PROJECT_VERSION}")
 target_link_libraries(eigenwatch_arguments PRIVATE
   eigenwatch_internal CLI11::CLI11 FastFloat::fast_float fmt::fmt)
