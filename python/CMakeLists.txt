@@ -4,10 +4,10 @@ if(Python3_EXECUTABLE AND NOT Python_EXECUTABLE)  # The one that runs the tests.
 endif()
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 
-# pip unpacks nanobind somewhere new for each build. A fixed path to it lets ccache know its files.
+# pip unpacks nanobind somewhere new for each build. A copy in a fixed place lets ccache know its files.
 execute_process(COMMAND ${Python_EXECUTABLE} -c "import nanobind; print(nanobind.__path__[0], end='')"
                 OUTPUT_VARIABLE nanobind_package COMMAND_ERROR_IS_FATAL ANY)
-file(CREATE_LINK ${nanobind_package} ${CMAKE_CURRENT_BINARY_DIR}/nanobind SYMBOLIC)
+file(COPY ${nanobind_package} DESTINATION . PATTERN __pycache__ EXCLUDE)
 find_package(nanobind CONFIG REQUIRED PATHS ${CMAKE_CURRENT_BINARY_DIR}/nanobind/cmake NO_DEFAULT_PATH)
 
 set(package ${CMAKE_CURRENT_BINARY_DIR}/eigenwatch)

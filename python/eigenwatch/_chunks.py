@@ -39,24 +39,24 @@ def slabs_of(chunks: Iterable[Table]) -> Iterator[Table]:
         yield _joined(held)
 
 
-def spool(slabs: Iterable[Table]) -> tuple[_core.Rows, list[str], Any]:
-    """The rows, channels and labels. The file has no name, so it ends with its last user."""
-    rows, labels = 0, []
+def spool(slabs: Iterable[Table]) -> tuple[_core.Rows, Table]:
+    """The rows, and a table of all else. The file has no name, so it ends with its last user."""
+    rows, emptied = 0, []
     with tempfile.TemporaryFile() as file:
         for slab in slabs:
             file.write(slab.values.data)
             rows += len(slab.values)
-            labels.append(slab.labels)
+            emptied.append(slab._replace(values=slab.values[:0].copy()))
         file.flush()
         stream = _core.spooled(file.fileno(), rows, slab.values.shape[1], slab.values.dtype.name)
-    return stream, slab.channels, join_labels(labels)
+    return stream, _joined(emptied)
 
 
 def _joined(chunks: list[Table]) -> Table:
     if len(chunks) == 1:
         return chunks[0]
-    values = np.concatenate([chunk.values for chunk in chunks])
-    return Table(values, chunks[0].channels, join_labels([chunk.labels for chunk in chunks]))
+    values, channels, labels, times = map(list, zip(*chunks, strict=True))
+    return Table(np.concatenate(values), channels[0], join_labels(labels), join_labels(times))
 
 
 def _require_alike(first: Table, chunk: Table, number: int) -> None:

@@ -15,7 +15,7 @@ from ._files import File
 from ._fleet import Fleet, is_on_gpu
 from ._options import EngineOptions
 from ._results import Model, Result
-from ._tables import Table, is_arrow, is_native, table_of
+from ._tables import Table, is_arrow, is_native, seconds_of, table_of
 
 _BATCH_BYTES = 1 << 30
 _BATCH_STREAMS = 4096
@@ -127,16 +127,25 @@ class Run:
         slabs = itertools.chain((opening.pop(0) for _ in range(2)), slabs)
         if self.call == "digest" or (self.call == "pca" and rows_outnumber_channels):
             self._settle(job, self._learn_as_read(slabs))
-        elif self.call in _BY_ROW and _judges_rows_alone(job.model):
+        elif self.call in _BY_ROW and self._takes_rows_alone(job):
             self._settle(job, self._apply_as_read(job, slabs))
         else:
-            spooled, channels, job.labels = _chunks.spool(slabs)
-            job.rows = spooled.named(job.name, channels)
+            spooled, table = _chunks.spool(slabs)
+            self._hold(job, table, spooled)
         return _chunks.SLAB_BYTES
 
-    def _hold(self, job: _Job, table: Table) -> int:
-        job.rows, job.labels = _rows_of(table, job.name), table.labels
+    def _hold(self, job: _Job, table: Table, spooled: _core.Rows | None = None) -> int:
+        rows = spooled or _core.rows_of(table.values)[0]
+        job.rows, job.labels = rows.named(job.name, table.channels), table.labels
+        if not self._takes_rows_alone(job) and (seconds := seconds_of(table.times)) is not None:
+            job.rows = job.rows.with_gaps_in_time(seconds)
         return table.values.nbytes
+
+    def _takes_rows_alone(self, job: _Job) -> bool:
+        """Whether there are no lags, smoothing, windows or cycles."""
+        if isinstance(job.model, Model):
+            return job.model.lead_in == 0 and job.model.samples_per_row == 1
+        return not any(self.options.get(name) for name in ("lags", "smooth", "window", "cycle"))
 
     def _run(self, batch: list[_Job]) -> None:
         self._read_files([job for job in batch if isinstance(job.rows, File)])
@@ -197,12 +206,8 @@ def check_options(engine: _core.Engine, call: str, options: dict[str, Any]) -> N
     getattr(engine, call)([], [], options)
 
 
-def _judges_rows_alone(model: Result) -> bool:
-    return not isinstance(model, Model) or (model.lead_in == 0 and model.samples_per_row == 1)
-
-
-def _rows_of(table: Table, name: str = "") -> _core.Rows:
-    return _core.rows_of(table.values)[0].named(name, table.channels)
+def _rows_of(table: Table) -> _core.Rows:
+    return _core.rows_of(table.values)[0].named("", table.channels)
 
 
 def _chunks_in(stream: Any, wanted: dict[str, Any] | None) -> Iterator[Table] | None:

@@ -1,5 +1,6 @@
 """From arrays, data frames and named columns to rows by channels of floats."""
 
+import os
 import re
 import sys
 from collections.abc import Collection, Mapping
@@ -22,6 +23,8 @@ class Table(NamedTuple):
     """Empty without a header."""
     labels: Any = None
     """What the rows are called, if anything."""
+    times: Any = None
+    """A column or an index that may hold the rows' times."""
 
 
 def is_native(array: object) -> bool:
@@ -64,8 +67,12 @@ def floats(data: Any) -> Array:
 def table_of(data: Any, wanted: Mapping[str, Any] | None) -> Table:
     """`wanted` describes a model's channels. A frame's other columns may then hold anything."""
     needed = wanted["names"] if wanted and wanted["from_header"] else None
+    if isinstance(data, str | os.PathLike):
+        raise TypeError("a chunk cannot be a path; for a fleet of files, pass sorted(paths)")
     if is_pandas(data):
         if data.ndim == 2:
+            if wanted and set(map(str, data.columns)) == set(wanted["names"]):
+                needed = wanted["names"]  # Numbered columns too may be out of order.
             return _table_of_frame(data, needed)
         if needed and len(needed) > 1:  # One row of a frame.
             return _table_of_frame(data.to_frame().T.infer_objects(), needed)
@@ -101,9 +108,20 @@ def table_of_columns(
     values = np.empty(shape, precision_for([dtypes[name] for name in channels]))
     for row, name in zip(values, channels, strict=True):
         row[:] = columns[name]
-    times = (name for name, dtype in dtypes.items() if _is_time(name, dtype))
-    time = time or next(times, None)
-    return Table(values.T, channels, columns[time] if time else None)
+    time = time or _time_among(dtypes)
+    times = columns[time] if time else None
+    return Table(values.T, channels, times, times)
+
+
+def seconds_of(times: Any) -> Array | None:
+    """From the first of them, if they are dates, durations or numbers."""
+    if times is None or len(times) == 0 or times.dtype.kind not in "mMiuf":
+        return None
+    values = np.asarray(times.tz_convert(None) if getattr(times, "tz", None) else times)
+    if values.dtype.kind not in "mM":
+        return values.astype(np.float64)
+    seconds: Array = (values - values[np.isnat(values).argmin()]) / np.timedelta64(1, "s")
+    return seconds
 
 
 def _table_of_frame(frame: Any, needed: Collection[str] | None) -> Table:
@@ -111,6 +129,9 @@ def _table_of_frame(frame: Any, needed: Collection[str] | None) -> Table:
     _refuse_repeats(names)
     dtypes = dict(zip(names, frame.dtypes, strict=True))
     channels = _channels_among(dtypes, needed)
+    times = frame.index if _is_time(str(frame.index.name), frame.index.dtype) else None
+    if times is None and (time := _time_among(dtypes)):
+        times = sys.modules["pandas"].Index(frame.iloc[:, names.index(time)])
     if channels != names:
         positions = {name: position for position, name in enumerate(names)}
         frame = frame.iloc[:, [positions[name] for name in channels]]
@@ -118,7 +139,7 @@ def _table_of_frame(frame: Any, needed: Collection[str] | None) -> Table:
     precision = precision_for([dtypes[name] for name in channels])
     values = frame.to_numpy(precision, **({"na_value": np.nan} if nullable else {}))
     numbered = channels == [str(position) for position in range(len(channels))]
-    return Table(floats(values), [] if numbered else channels, frame.index)
+    return Table(floats(values), [] if numbered else channels, frame.index, times)
 
 
 def _refuse_repeats(names: list[str]) -> None:
@@ -129,6 +150,10 @@ def _refuse_repeats(names: list[str]) -> None:
 
 def _is_time(name: str, dtype: Any) -> bool:
     return dtype.kind in "mM" or _TIME_NAME.fullmatch(name) is not None
+
+
+def _time_among(dtypes: Mapping[str, Any]) -> str | None:
+    return next((name for name, dtype in dtypes.items() if _is_time(name, dtype)), None)
 
 
 def _channels_among(dtypes: Mapping[str, Any], needed: Collection[str] | None) -> list[str]:

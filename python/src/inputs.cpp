@@ -1,6 +1,7 @@
 #include "inputs.hpp"
 
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <nanobind/stl/filesystem.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "engine/task.hpp"
 #include "interrupt.hpp"
 #include "io/arrays/array_file.hpp"
+#include "io/time/timeline.hpp"
 
 namespace eigenwatch::python {
 namespace {
@@ -73,6 +75,23 @@ struct Times {
   io::TimeReader reader;
   Index first_row = 0;
 };
+
+/// By the readers' rule, so that a table and its file are scored alike.
+io::Recording with_gaps_in_time(io::Recording rows, nb::handle given) {
+  const auto seconds = from_python<std::vector<double>>("seconds", given);
+  if (std::ssize(seconds) != rows.stream.rows())
+    throw std::invalid_argument("there must be one time for each row");
+  const io::TimeReader times([&](RowRange range) {
+    std::vector<std::string> texts;
+    for (Index row = range.first; row < range.end(); ++row)
+      texts.push_back(fmt::format("{:.9f}", seconds[row]));
+    return texts;
+  });
+  const nb::gil_scoped_release unlocked;
+  ThreadPool(1).run(
+      [&] { rows.stream = io::with_times_checked({}, {rows.stream, 0, times}, {}).stream; });
+  return rows;
+}
 
 struct FileRequest {
   std::filesystem::path path;
@@ -174,6 +193,7 @@ void bind_inputs(nb::module_& module) {
              }
              return rows;
            })
+      .def("with_gaps_in_time", &with_gaps_in_time)
       .def_prop_ro("times",
                    [](const io::Recording& rows) { return Times{rows.times, rows.first_row}; });
 

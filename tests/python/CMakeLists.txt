@@ -17,4 +17,4 @@ list(JOIN flags " " flags)
 add_test(NAME python.install COMMAND ${pytest} test_install.py
          WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(python.install PROPERTIES COST 1000 ENVIRONMENT
-  "CMAKE_ARGS=${flags};EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_cli>")
+  "CMAKE_ARGS=${flags};CXX=${CMAKE_CXX_COMPILER};EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_cli>")

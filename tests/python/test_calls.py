@@ -74,6 +74,7 @@ def test_scores_are_mahalanobis_distances():
 def test_models_and_scores_are_the_commands(command, tmp_path, words, options):
     healthy, today = frame(2000), frame(320, seed=1)
     today.iloc[100:140, 2] += 4
+    healthy, today = healthy.drop(healthy.index[500:530]), today.drop(today.index[120:130])
     healthy.to_csv(tmp_path / "pier.csv")
     today.to_csv(tmp_path / "today.csv")
     command("fit", tmp_path / "pier.csv", "-o", tmp_path / "theirs", *words.split())

@@ -92,6 +92,8 @@ def test_frames_keep_their_names_and_index():
     assert scores.index.equals(today.index)
     assert_allclose(scores.score, ew.score(model, today.to_numpy()).score)
     assert ew.transform(model, today).index.equals(today.index)
+    numbered = pd.DataFrame(today.to_numpy()).iloc[:, ::-1]
+    assert_allclose(ew.score(ew.fit(healthy.to_numpy()), numbered).score, scores.score)
     assert_same_model(ew.fit(pyarrow.table(healthy)), model)
 
     nullable = healthy.astype("Float64")
@@ -156,6 +158,10 @@ def test_an_iterator_is_spooled_where_it_is_not():
     model = ew.fit(refilled(x), lags=2)
     assert_same_model(model, ew.fit(x, lags=2))
     assert_array_equal(ew.score(model, refilled(x)).score, ew.score(model, x).score)
+    table = frame(2550).tz_localize("Europe/Oslo").iloc[np.r_[:900, 950:2550]]
+    chunks = (table[first : first + 100].reset_index() for first in range(0, 2500, 100))
+    assert_same_model(ew.fit(chunks, lags=2), ew.fit(table, lags=2))
+    assert ew.fit(table, lags=2).limit != ew.fit(table.to_numpy(), lags=2).limit
     with pytest.raises(ew.InputError, match="chunk 1 has other channels"):
         ew.fit(iter([x, x[:, :3]]))
     chunks = refilled(x)
@@ -173,6 +179,8 @@ def test_files_take_reading_options_and_folders_are_parts(tmp_path):
     table[250:].to_csv(tmp_path / "pier/day-10.csv")
     model = ew.fit(ew.File(tmp_path / "pier", exclude=["f"]))
     assert model.name == "pier"
+    with pytest.raises(TypeError, match="sorted"):
+        ew.fit((tmp_path / "pier").iterdir())
     assert_same_model(model, ew.fit(table.drop(columns="f")))
     assert list(ew.score(model, tmp_path / "pier").index) == list(map(str, table.index))
 

@@ -46,7 +46,7 @@ def url(tmp_path_factory):
         patch.setenv("PIP_CACHE_DIR", str(tmp_path_factory.mktemp("pip")))
         for name in ("PIP_NO_CACHE_DIR", "PYTHONPATH", "LD_LIBRARY_PATH"):
             patch.delenv(name, raising=False)
-        yield f"git+file://{clone}@{run(*git, 'rev-parse', 'HEAD').strip()}"
+        yield f"git+file://{clone}@{run(*git, 'rev-parse', 'HEAD').strip()}#egg=eigenwatch"
 
 
 def install_and_use(source, folder, command):
