@@ -1,4 +1,4 @@
-"""Measures false alarms and detection through the command, and prints the table of docs/results.md.
+"""Measures false alarms and detection through the command: the table of docs/detection.md.
 
 Every simulation is seeded. Rows that need a public data set are left out where --data lacks it.
 """
@@ -136,12 +136,12 @@ def biased(streams: Sequence[Rows], size: float) -> list[Rows]:
     return [stream + size * np.eye(stream.shape[1])[0] for stream in streams]
 
 
-def healthy_rows(monitor: Monitor, options: str = "") -> Iterator[Figure]:
+def healthy_rows(monitor: Monitor) -> Iterator[Figure]:
     for rows, channels in ((500, 52), (2000, 16)):
         for kind in KINDS:
-            training, later = draws(kind, rows, channels)
-            share = monitor.alarms(monitor.fit(training, options), later)
-            yield Figure(f"Healthy, {rows:,} x {channels}, {kind}", options, share)
+            training, later = draws(kind, rows, channels, 1500)
+            share = monitor.alarms(monitor.fit(training), later)
+            yield Figure(f"Healthy, {rows:,} x {channels}, {kind}", "", share)
 
 
 def spread(monitor: Monitor, options: str, later: int = LATER_ROWS) -> Figure:
@@ -250,7 +250,7 @@ def bridge(seed: int, loss: float) -> Rows:
 def frost(monitor: Monitor) -> Iterator[Figure]:
     healthy = [bridge(seed, 0) for seed in range(5)]
     damaged = [bridge(seed, 0.01)[8760:] for seed in range(5)]
-    for options in ("--exclude 0", "", "--covariates 0"):
+    for options in ("", "--covariates 0", "--covariates 0 --smooth 6"):
         models = monitor.fit([record[:8760] for record in healthy], options)
         yield Figure(
             "Bridge with frost, whose thermometer is channel 0; 1% of its stiffness lost",

@@ -28,7 +28,7 @@ def test_healthy_rows_of_every_kind_alarm_at_the_rate_asked_for(measure):
 
 def test_spikes_in_training_do_not_blind_the_model(measure):
     clean, spiked = measure("wild")
-    assert spiked.false_alarms <= 0.02
+    assert spiked.false_alarms <= 0.02 and float(spiked.remark.split("%")[0]) >= 95
     assert 0.5 < clean.detection < 0.95 and spiked.detection >= clean.detection - 0.05
 
 
@@ -40,6 +40,14 @@ def test_a_rounded_export_raises_no_more_alarms(measure):
 def test_missing_cells_cost_little(measure):
     (figure,) = measure("missing")
     assert figure.false_alarms <= 0.02 and figure.detection >= 0.9
+    assert float(figure.remark.split()[-1].rstrip("%")) <= 3
+
+
+def test_a_covariate_shows_a_loss_of_stiffness_through_frost(measure):
+    plain, corrected, smoothed = measure("frost")
+    assert max(corrected.false_alarms, smoothed.false_alarms) <= 0.02
+    # The simulation's own curves, with an exact limit, find 94.4% of single rows.
+    assert plain.detection < 0.1 and corrected.detection >= 0.93 and smoothed.detection >= 0.95
 
 
 def test_tennessee_eastman(measure):

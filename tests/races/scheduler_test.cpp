@@ -43,7 +43,7 @@ Results<T> run_as_if_huge(Scheduler& scheduler, Streams fleet, Work work, Index 
       scheduler, fleet, {1e15, copies}, [&](Index position) { return fleet[position]; }, work);
 }
 
-Results<Index> batch_sizes(Backend& /*backend*/, Streams batch, Positions /*positions*/) {
+Results<Index> size_of_each_batch(Backend& /*backend*/, Streams batch, Positions /*positions*/) {
   return Results<Index>(batch.size(), std::ssize(batch));
 }
 
@@ -124,8 +124,8 @@ TEST(Batches, RunOnEveryLaneAtOnceWithTheLargestFirst) {
 TEST(Batches, LeaveRoomForAWhitenedCopy) {
   const std::vector<Stream> fleet(12, skewed(90));
   Scheduler scheduler(small("cuda"));
-  EXPECT_EQ(run_as_if_huge<Index>(scheduler, fleet, batch_sizes, 0)[0].value(), 4);
-  EXPECT_EQ(run_as_if_huge<Index>(scheduler, fleet, batch_sizes, 1)[0].value(), 2);
+  EXPECT_EQ(run_as_if_huge<Index>(scheduler, fleet, size_of_each_batch, 0)[0].value(), 4);
+  EXPECT_EQ(run_as_if_huge<Index>(scheduler, fleet, size_of_each_batch, 1)[0].value(), 2);
 }
 
 TEST(Batches, ShrinkUntilTheyFitAndStaySmall) {
@@ -134,7 +134,7 @@ TEST(Batches, ShrinkUntilTheyFitAndStaySmall) {
   std::atomic<int> refusals = 0;
   const Results<Index> sizes =
       run_as_if_huge<Index>(scheduler, fleet, [&](Backend& backend, Streams batch, Positions at) {
-        if (batch.size() <= 4) return batch_sizes(backend, batch, at);
+        if (batch.size() <= 4) return size_of_each_batch(backend, batch, at);
         ++refusals;
         throw DeviceError(Status::out_of_memory, "full");
       });
@@ -147,7 +147,8 @@ TEST(Batches, GoToTheGpusOnceEarlierCallsWouldHaveRepaidTheirStart) {
   Scheduler scheduler({});
   const auto device_for = [&](double passes) {
     return run_fleet<Index>(
-               scheduler, {&stream, 1}, {passes}, [&](Index) { return stream; }, batch_sizes)[0]
+               scheduler, {&stream, 1}, {passes}, [&](Index) { return stream; },
+               size_of_each_batch)[0]
         .device;
   };
   constexpr double a_tenth_of_start_up = 2e7;

@@ -49,7 +49,7 @@ TEST_P(Gaps, EveryKindOfModelKeepsItsRate) {
   const Stream healthy = with_gaps(gauges(1000, 12, 1), 0.1).stream();
   const Stream later = with_gaps(gauges(2000, 12, 2), 0.3, 2).stream();
   for (const Method method : {Method::ica, Method::fa, Method::nmf, Method::positive_pca}) {
-    const Model model = fit(healthy, {.method = method, .components = 2, .max_iterations = 20});
+    const Model model = fit(healthy, {.method = method, .components = 2, .max_iterations = 4});
     EXPECT_THAT(alarm_share(score(model, later)), between(0.001, 0.025))
         << static_cast<int>(method);
   }

@@ -87,7 +87,8 @@ TEST_P(Sensitivity, SmoothingShowsASlighterFaultAtTheSameRate) {
   const Stream faulty = later.slice(0, 500).shifted(3, 3).stream();
   EXPECT_LT(alarm_share(score(fit(healthy), faulty)), 0.4);
   for (const Method method : {Method::pca, Method::fa}) {
-    const Model model = fit(healthy, {.method = method, .components = 2, .smooth = 10});
+    const Model model =
+        fit(healthy, {.method = method, .components = 2, .max_iterations = 4, .smooth = 10});
     EXPECT_THAT(alarm_share(score(model, later.stream())), between(0.001, 0.025));
     const Scores scores = score(model, faulty);
     EXPECT_GT(alarm_share(scores), 0.9);
@@ -155,9 +156,12 @@ TEST_P(Sensitivity, ACovariateKeepsThePrecisionOfGaugesWithGapsAndSpikes) {
 
 TEST_P(Sensitivity, AnUpdateKeepsTheOptionsAndLearnsOnlyTheTrainedRange) {
   for (const Method method : {Method::pca, Method::fa}) {
-    const Model model =
-        fit(weathered(2000, 8, 12).stream(),
-            {.method = method, .components = 1, .lags = 1, .smooth = 4, .covariates = {"1"}});
+    const Model model = fit(weathered(2000, 8, 12).stream(), {.method = method,
+                                                              .components = 1,
+                                                              .max_iterations = 3,
+                                                              .lags = 1,
+                                                              .smooth = 4,
+                                                              .covariates = {"1"}});
     const Result<Update> update = engine().update({model}, weathered(2000, 10, 13).stream())[0];
     const Model& updated = update.value().model;
     EXPECT_THAT(update.notes, Contains(HasSubstr("outside the trained range")));

@@ -21,7 +21,7 @@ TEST_P(TrainingRows, SpikesAreLeftOutAndBlindNoMethod) {
   const Table healthy = gauges(1000, 8, 1);
   const Stream faulty = gauges(300, 8, 2).shifted(2, 7).stream();
   for (const Method method : {Method::pca, Method::ica, Method::fa}) {
-    const FitOptions options{.method = method, .components = 2};
+    const FitOptions options{.method = method, .components = 2, .max_iterations = 4};
     const Result<Model> model =
         engine().fit(spiked(healthy, 2, 100, 100).stream(Precision::float32), options)[0];
     EXPECT_THAT(model.notes,
