@@ -15,9 +15,9 @@ namespace {
 class Ranking {
  public:
   Ranking() = default;
-  Ranking(const Values& values, RowRange rows, double origin) {
+  Ranking(const Values& values, RowRange rows, double origin, double factor) {
     for (Index r = rows.first; r < rows.end(); ++r) {
-      if (!std::isnan(values[r])) sorted_.push_back(values[r] - origin);
+      if (!std::isnan(values[r])) sorted_.push_back(factor * (values[r] - origin));
     }
     std::ranges::sort(sorted_);
   }
@@ -36,14 +36,32 @@ struct Scored {
   std::vector<double> origins;  // One per statistic. Empty where there is no model.
   Scores scores;
   HeldOut in_order;  // Only for a fold, and with smoothing.
+  /// On the score and on `minor`. Under shrunk PCA a fold's model, having fewer rows, is harsher
+  /// than the whole.
+  double leniency = 1;
 
   Ranking ranking(std::size_t kind, RowRange rows) const {
     if (origins.empty()) return {};
     return {kind == score_statistic ? scores.score : scores.statistics[kind - 1].values, rows,
-            origins[kind]};
+            origins[kind], kind == score_statistic || kind == minor_statistic ? leniency : 1};
   }
   Ranking ranking(std::size_t kind) const { return ranking(kind, {0, scores.score.size()}); }
 };
+
+/// The mean score of a new, independent row under shrunk PCA of this many, by Sherman and
+/// Morrison's formula. NaN for any other model.
+double expected_score(const Model& model, Index rows) {
+  const Pca& pca = model.pca;
+  if (pca.shrinkage == 0) return NAN;
+  const std::vector<double> variances = wide_variances(pca).first;
+  double own = 0, learnt = 1;
+  for (Index k = 0; k < std::ssize(variances); ++k) {
+    const double share = pca.eigenvalues[k] / variances[k];
+    own += share;
+    learnt += share * (k < pca.n_components ? 1 : 1 - pca.shrinkage);
+  }
+  return learnt < static_cast<double>(rows) ? own / (1 - learnt / static_cast<double>(rows)) : NAN;
+}
 
 /// A null model scores nothing.
 std::vector<Scored> score_under(Backend& backend, std::span<const Model* const> models,
@@ -84,13 +102,22 @@ std::vector<Scored> score_out_of_fold(Backend& backend, std::span<const WideLimi
   std::vector<const Model*> models(jobs.size());
   for (const Index i : surviving(refits)) models[owners[i]] = &refits[i].value();
   std::vector<Scored> scored = score_under(backend, models, rows);
-  for (const Index j : owners) {
-    if (models[j] == nullptr || models[j]->options.smooth == 1) continue;
+  for (const Index i : surviving(refits)) {
+    const Index j = owners[i];
+    const double whole_score =
+        expected_score(*jobs[j].model, jobs[j].survey->training.marginals.count);
+    scored[j].leniency =
+        std::fmin(whole_score / expected_score(*models[j], trainings[i].marginals.count), 1.0);
+    // With fewer rows than channels the formula overshoots, to as much as four times the rate.
+    if (jobs[j].model->pca.rows < jobs[j].model->pca.varying_channels())
+      scored[j].leniency = std::sqrt(scored[j].leniency);
+    if (models[j]->options.smooth == 1) continue;
     const Rule rule = rule_of(*models[j], models[j]->pca.input_precision);
     const Rows& whole = jobs[j].whole;
     const HeldOutJob pass{
         {whole.stream, part_of(whole.range.count, fold, fold_count)}, models[j], &rule};
     scored[j].in_order = std::move(score_held_out(backend, {&pass, 1}).front());
+    for (double& score : scored[j].in_order.scores) score *= scored[j].leniency;
   }
   return scored;
 }

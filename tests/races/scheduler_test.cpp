@@ -69,7 +69,11 @@ TEST(Races, CallsThatEachWantEveryLaneAllFinish) {
 
 TEST(Races, DevicesFailOneByOneUnderSeveralCalls) {
   const std::vector<Stream> fleet = ragged();
-  const Results<Model> right = Engine(small("cpu")).fit(fleet);
+  const auto fit_batch = [](Backend& backend, Streams batch, Positions) {
+    return fit_models(backend, batch, {});
+  };
+  Scheduler cpu(small("cpu"));
+  const Results<Model> right = run_as_if_huge<Model>(cpu, fleet, fit_batch);
   // A source's DeviceError passes through the backend, and so looks like the device's own.
   std::atomic<int> reads = 0;
   std::vector<Stream> faulty;
@@ -83,9 +87,7 @@ TEST(Races, DevicesFailOneByOneUnderSeveralCalls) {
   Scheduler scheduler(small("auto"));
   std::atomic<int> moved = 0;
   on_threads(3, [&](int) {
-    const Results<Model> models = run_as_if_huge<Model>(
-        scheduler, faulty,
-        [](Backend& backend, Streams batch, Positions) { return fit_models(backend, batch, {}); });
+    const Results<Model> models = run_as_if_huge<Model>(scheduler, faulty, fit_batch);
     for (std::size_t s = 0; s < fleet.size(); ++s) {
       EXPECT_TRUE(same_model(models[s], right[s].value()));
       moved += testing::Value(models[s].notes, testing::Contains(testing::HasSubstr("lost")));

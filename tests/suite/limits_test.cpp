@@ -59,6 +59,10 @@ TEST_P(Limits, CrossFitHoldsOnAutocorrelatedRowsWhereTheTextbookFails) {
   EXPECT_GT(false_alarms(engine(), 500, 52, 0.9, {.limits = LimitRule::textbook}, 1)[0], 0.5);
 }
 
+TEST_P(Limits, AboutAsManyRowsAsChannelsAreNotJudgedByTheirFoldsHarsherModels) {
+  EXPECT_THAT(false_alarms(engine(), 130, 96, 0, {}, 6)[0], between(0.003, 0.02));
+}
+
 TEST_P(Limits, TextbookSpeHoldsWhereOneResidualVarianceDominates) {
   Table data = normal(12'000, 60, 2);
   for (Index r = 0; r < data.rows; ++r) {
