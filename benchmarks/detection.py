@@ -125,10 +125,10 @@ def sensors(kind: str, rows: int, channels: int, seed: int) -> Rows:
 
 
 def draws(
-    kind: str, rows: int, channels: int, later: int = LATER_ROWS, count: int = DRAWS
+    kind: str, rows: int, channels: int, later: int | None = None, count: int = DRAWS
 ) -> tuple[list[Rows], list[Rows]]:
     """Each draw's training rows, and its later ones."""
-    records = [sensors(kind, rows + later, channels, seed) for seed in range(count)]
+    records = [sensors(kind, rows + (later or LATER_ROWS), channels, seed) for seed in range(count)]
     return [record[:rows] for record in records], [record[rows:] for record in records]
 
 
@@ -139,12 +139,12 @@ def biased(streams: Sequence[Rows], size: float) -> list[Rows]:
 def healthy_rows(monitor: Monitor) -> Iterator[Figure]:
     for rows, channels in ((500, 52), (2000, 16)):
         for kind in KINDS:
-            training, later = draws(kind, rows, channels, 1500)
+            training, later = draws(kind, rows, channels)
             share = monitor.alarms(monitor.fit(training), later)
             yield Figure(f"Healthy, {rows:,} x {channels}, {kind}", "", share)
 
 
-def spread(monitor: Monitor, options: str, later: int = LATER_ROWS) -> Figure:
+def spread(monitor: Monitor, options: str, later: int | None = None) -> Figure:
     """The least and the greatest rate over the four kinds of 2,000 x 16."""
     shares = []
     for kind in KINDS:

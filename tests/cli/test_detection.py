@@ -11,7 +11,9 @@ import detection  # noqa: E402
 
 
 @pytest.fixture
-def measure(command):
+def measure(command, monkeypatch):
+    monkeypatch.setattr(detection, "LATER_ROWS", 500)  # As many draws, with fewer rows to score.
+
     def figures_of(part):
         data = Path(os.environ.get("EIGENWATCH_DATA", ""))
         figures = list(detection.figures(part, Path(command), data))
