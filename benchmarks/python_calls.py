@@ -94,15 +94,15 @@ def cluster(rounds: int) -> None:
             os.link(files[0], file)
         times: dict[int, list[float]] = {1: [], 2: []}
         with (
-            Client(LocalCluster(n_workers=1, **options)) as one,
-            Client(LocalCluster(n_workers=2, **options)) as two,
+            LocalCluster(n_workers=1, **options) as smaller,
+            LocalCluster(n_workers=2, **options) as larger,
+            Client(smaller) as one,
+            Client(larger) as two,
         ):
             for _ in range(rounds + 1):
                 for workers, client in ((1, one), (2, two)):
                     fit = partial(eigenwatch.dask.fit, files, client=client)
                     times[workers].append(seconds_of(fit))
-            for client in (one, two):
-                client.shutdown()
     alone, paired = (len(files) / statistics.median(times[workers][1:]) for workers in times)
     print(
         f"Dask, CSV files of 50,000 x 16 fitted per second: {alone:.1f} with one worker, "
@@ -117,7 +117,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--binary", type=Path, default="build/dev/bin/eigenwatch_benchmarks")
     arguments = parser.parse_args()
-    runs = [partial(overhead, arguments.binary), small_calls, importing, cluster]
+    runs: list[Callable[[int], None]] = [partial(overhead, arguments.binary)]
+    runs += [small_calls, importing, cluster]
     for part, run in zip(parts, runs, strict=True):
         if arguments.only in (None, part):
             run(arguments.rounds)

@@ -13,7 +13,8 @@ from pathlib import Path
 def gcc_commands(build: Path) -> dict[str, dict[str, str]]:
     """One command per file. Kernels are checked as the emulator compiles them, not as nvcc does."""
     entries = json.loads((build / "compile_commands.json").read_text())
-    return {entry["file"]: entry for entry in entries if "nvcc" not in entry["command"]}
+    ours = (entry for entry in entries if "nanobind-static" not in entry["file"])
+    return {entry["file"]: entry for entry in ours if "nvcc" not in entry["command"]}
 
 
 def newest_clang_tidy() -> str:

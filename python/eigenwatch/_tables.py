@@ -78,9 +78,7 @@ def table_of(data: Any, wanted: Mapping[str, Any] | None) -> Table:
             return _table_of_frame(data.to_frame().T.infer_objects(), needed)
         return _table_of_frame(data.to_frame(), needed)
     if is_arrow(data):
-        import pyarrow
-
-        return table_of_columns(arrow_columns(pyarrow.table(data)), needed)
+        return table_of_columns(arrow_columns(data), needed)
     values = floats(data)
     if values.ndim == 1:
         is_row = wanted is not None and len(wanted["names"]) > 1
@@ -92,6 +90,8 @@ def table_of(data: Any, wanted: Mapping[str, Any] | None) -> Table:
 
 def arrow_columns(table: Any) -> dict[str, Array]:
     """Missing numbers become NaN."""
+    if hasattr(table, "get_columns"):  # Polars, which may be there without pyarrow.
+        return {column.name: column.to_numpy() for column in table.get_columns()}
     _refuse_repeats(table.column_names)
     return {
         name: column.to_numpy(zero_copy_only=False)

@@ -5,6 +5,7 @@
 namespace eigenwatch::python {
 
 nb::object text_to_python(std::string_view text) {
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): it is given the size.
   PyObject* decoded = PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "surrogateescape");
   if (decoded == nullptr) throw nb::python_error();
   return nb::steal(decoded);

@@ -109,7 +109,7 @@ class Importer {
   /// Throws TypeError for a name that the struct does not have.
   template <class T>
   static void fill(T& target, const nb::dict& given) {
-    if (given.size() == 0) return;
+    if (given.empty()) return;
     Importer importer(given);
     visit_fields(target, importer);
     importer.refuse_unknown();

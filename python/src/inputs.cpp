@@ -187,7 +187,7 @@ void bind_inputs(nb::module_& module) {
       .def("named",
            [](io::Recording rows, const nb::str& name, const nb::list& channels) {
              rows.stream = rows.stream.named(text_from_python(name));
-             if (channels.size() > 0) {
+             if (!channels.empty()) {
                rows.stream = rows.stream.with_channel_names(
                    from_python<std::vector<std::string>>("channels", channels));
              }

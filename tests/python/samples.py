@@ -1,5 +1,6 @@
-"""Seeded rows, and a way to compare models."""
+"""Seeded rows, and what the tests share."""
 
+import ctypes
 import subprocess
 import sys
 import textwrap
@@ -11,6 +12,26 @@ import pandas as pd
 import eigenwatch as ew
 
 Array = np.ndarray[tuple[Any, ...], np.dtype[Any]]
+
+
+class Foreign:
+    """Offers an array through DLPack alone, as if it were on this device, at this address."""
+
+    def __init__(self, array: Array, device: tuple[int, int] = (1, 0), address: int = 0) -> None:
+        self.array, self.device, self.address, self.ndim = array, device, address, array.ndim
+        self.log: list[str] = []
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.device
+
+    def __dlpack__(self, stream: int | None = None, **_: object) -> object:
+        self.log.append(f"export for stream {stream}")
+        capsule = self.array.__dlpack__()
+        pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+        tensor = pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
+        ctypes.c_void_p.from_address(tensor).value = self.address or self.array.ctypes.data
+        (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = self.device
+        return capsule
 
 
 def sensors(rows: int = 600, channels: int = 6, seed: int = 0) -> Array:

@@ -1,6 +1,6 @@
 """Every kind of input gives what the same values in a plain array give."""
 
-import ctypes
+import os
 import tempfile
 import tracemalloc
 
@@ -11,28 +11,10 @@ import pandas as pd
 import pyarrow
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from samples import assert_same_model, frame, sensors
+from samples import Foreign, assert_same_model, frame, run_python, sensors
 
 import eigenwatch as ew
 from eigenwatch import _chunks, _dlpack
-
-
-class Foreign:
-    """Offers host memory through DLPack alone, under any device's name."""
-
-    def __init__(self, array, device=(1, 0)):
-        self.array, self.device, self.ndim, self.log = array, device, array.ndim, []
-
-    def __dlpack_device__(self):
-        return self.device
-
-    def __dlpack__(self, stream=None, **_):
-        self.log.append(f"export for stream {stream}")
-        capsule = self.array.__dlpack__()
-        pointer_in = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
-        tensor = pointer_in(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor")
-        (ctypes.c_int32 * 2).from_address(tensor + 8)[:] = self.device
-        return capsule
 
 
 def layouts(x, folder):
@@ -224,3 +206,16 @@ def test_a_gpu_array_is_waited_for_and_stays_on_its_device(monkeypatch, shape):
         "cuCtxPopCurrent_v2",
         "cuDevicePrimaryCtxRelease_v2",
     ]
+
+
+@pytest.mark.skipif("EIGENWATCH_EMULATED" not in os.environ, reason="there is no CUDA emulator")
+def test_arrays_on_an_emulated_gpu_are_used_in_place_once_they_are_filled():
+    run_python(
+        """
+        import ctypes, os
+        ctypes.CDLL(os.environ["EIGENWATCH_EMULATED"], ctypes.RTLD_GLOBAL)
+        import emulated_gpu
+        emulated_gpu.check()
+        """,
+        cwd=os.path.dirname(__file__),
+    )
