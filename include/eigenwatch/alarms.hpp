@@ -29,6 +29,7 @@ struct AlarmSummary {
   std::vector<RowRange> first_sustained;  ///< Up to 200 of them, in order.
   /// The channel that most alarms name: those of `sustained`, if it is set.
   std::optional<Index> top_channel;
+  bool top_has_majority = false;  ///< Whether more than half of those alarms name it.
 
   double share() const;  ///< Of the scored rows, those in alarm.
   /// Higher is worse: sustained alarms outrank any others, and then the share counts.
@@ -50,11 +51,13 @@ class AlarmTally {
     void add(Index channel);
     void clear();
     std::optional<Index> leader() const { return leader_; }
+    bool has_majority() const { return leader_ && 2 * counts_[*leader_] > total_; }
 
    private:
     std::vector<Index> counts_;
     std::vector<Index> named_;
     std::optional<Index> leader_;
+    Index total_ = 0;
   };
 
   void add_alarm(Index row, Index channel);

@@ -63,9 +63,11 @@ void FleetSummary::conclude(Console& console) {
                                as_percent(all.share()), io::counted(all.events, "event"), sustained,
                                io::counted(streams_.size(), "stream")));
   for (const StreamSummary& stream : std::span(streams_).first(std::min(sustained, most_named))) {
-    console.conclude(fmt::format("{}: sustained from {}{}, mostly on channel {}", stream.name,
-                                 stream.timed ? "" : "row ", stream.sustained_since,
-                                 io::cited(stream.top_channel)));
+    console.conclude(fmt::format(
+        "{}: sustained from {}{}, {} channel {}", stream.name, stream.timed ? "" : "row ",
+        stream.sustained_since,
+        stream.alarms.top_has_majority ? "mostly on" : "on several channels, most often on",
+        io::cited(stream.top_channel)));
   }
 }
 

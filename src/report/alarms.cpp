@@ -20,6 +20,7 @@ double AlarmSummary::share() const {
 
 void AlarmTally::Votes::add(Index channel) {
   if (channel < 0) return;
+  ++total_;
   if (counts_[channel]++ == 0) named_.push_back(channel);
   if (!leader_ || counts_[channel] > counts_[*leader_]) leader_ = channel;
 }
@@ -28,6 +29,7 @@ void AlarmTally::Votes::clear() {
   for (const Index channel : named_) counts_[channel] = 0;
   named_.clear();
   leader_.reset();
+  total_ = 0;
 }
 
 AlarmTally::AlarmTally(const Model& model)
@@ -86,11 +88,14 @@ void AlarmTally::extend_stretch(Index row, Index channel) {
   best_excess_ = excess;
   summary_.sustained = rows;
   summary_.top_channel = stretch_votes_.leader();
+  summary_.top_has_majority = stretch_votes_.has_majority();
 }
 
 AlarmSummary AlarmTally::summary() const {
   AlarmSummary summary = summary_;
-  if (!summary.sustained) summary.top_channel = all_votes_.leader();
+  if (summary.sustained) return summary;
+  summary.top_channel = all_votes_.leader();
+  summary.top_has_majority = all_votes_.has_majority();
   return summary;
 }
 

@@ -110,12 +110,13 @@ class StreamReport::Record {
   }
 
   /// A faint fault alarms only where the noise adds to it, so its events overstate it. The quiet
-  /// rows of a sustained stretch set that right.
+  /// rows of a sustained stretch set that right, unless it holds other faults too.
   Json top_cause(const AlarmSummary& alarms) const {
     if (!alarms.top_channel) return {};
     const Index channel = *alarms.top_channel;
-    Cause cause = sizes_.estimate(alarms.sustained.value_or(RowRange{}), channel)
-                      .value_or(events_.cause_on(channel));
+    Cause cause =
+        sizes_.estimate(alarms.sustained.value_or(RowRange{}), channel, !alarms.top_has_majority)
+            .value_or(events_.cause_on(channel));
     cause.channel = channel;
     return describe(cause);
   }
@@ -138,6 +139,7 @@ class StreamReport::Record {
                          {"peak", trace_.peak()},
                          {"sustained", ends_of(alarms.sustained.value_or(RowRange{}))},
                          {"top", top_cause(alarms)},
+                         {"topHasMajority", Index{alarms.top_has_majority}},
                          {"outline", trace_.outline(detail_.outline_parts)}});
   }
 

@@ -46,14 +46,17 @@ void SizeHistory::add(const Engine& engine, const Model& model, const Stream& ro
   for (Index p = 0; p < places.count; ++p) {
     const std::span<const double> row = sizes.next();
     sizes_.insert(sizes_.end(), row.begin(), row.end());
+    top_channels_.push_back(scores.top_channel[picks[p]]);
   }
 }
 
-std::optional<Cause> SizeHistory::estimate(RowRange rows, Index channel) const {
-  constexpr Index least_rows = 16;
+std::optional<Cause> SizeHistory::estimate(RowRange rows, Index channel,
+                                           bool only_where_named) const {
+  constexpr Index least_rows = 8;
   const RowRange places = places_in(rows_, rows);
   std::vector<double> sizes;
   for (Index place = places.first; place < places.end(); ++place) {
+    if (only_where_named && top_channels_[place] != channel) continue;
     if (std::isfinite(size(place, channel))) sizes.push_back(size(place, channel));
   }
   if (std::ssize(sizes) < least_rows) return std::nullopt;

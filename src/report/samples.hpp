@@ -37,12 +37,13 @@ class SizeHistory {
   double size(Index place, Index channel) const { return sizes_[place * channels_ + channel]; }
   /// The median size over the sampled rows in this range, and its spread from the quartiles, unless
   /// they are too few to say.
-  std::optional<Cause> estimate(RowRange rows, Index channel) const;
+  std::optional<Cause> estimate(RowRange rows, Index channel, bool only_where_named) const;
 
  private:
   Index channels_;
   std::vector<Index> rows_;
   std::vector<double> sizes_;
+  std::vector<Index> top_channels_;
 };
 
 }  // namespace eigenwatch::report

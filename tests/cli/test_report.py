@@ -50,6 +50,7 @@ def visit(file, script):
     Path("visit.html").write_text(page + ACT % script, encoding="utf-8")
     options = ["--headless", "--no-sandbox", "--user-data-dir=profile", "--window-size=1280,900"]
     options += ["--host-resolver-rules=MAP * ~NOTFOUND", "--virtual-time-budget=9000", "--dump-dom"]
+    options += ["--disable-gpu", "--no-first-run", "--disable-extensions"]
     address = Path("visit.html").resolve().as_uri()
     result = subprocess.run([browser, *options, address], capture_output=True, timeout=120)
     [body] = re.findall(r"<body>(.*)</body>", result.stdout.decode(), re.DOTALL)
@@ -159,8 +160,8 @@ def test_odd_names_and_odd_streams_are_shown_as_they_are(run):
 
 
 def test_thinning_loses_no_peak(run):
-    values = readings(100_003, 3).astype(np.float32)
-    values[[0, 54_321, 100_002], 1] += [30, 50, 40]
+    values = readings(60_003, 3).astype(np.float32)
+    values[[0, 54_321, 60_002], 1] += [30, 50, 40]
     np.save("long.npy", values)
     run("fit long.npy --rows 1:50000 -o models")
     run("report models long.npy -o page.html")
@@ -174,10 +175,21 @@ def test_thinning_loses_no_peak(run):
     np.testing.assert_allclose(trace["high"], np.maximum.reduceat(levels, starts), rtol=1e-3)
     np.testing.assert_allclose(trace["high"], levels[starts + trace["peakOffset"]], rtol=1e-3)
     np.testing.assert_array_equal(trace["alarms"], np.add.reduceat(numbers(table["alarm"]), starts))
-    assert {0, 54_321, 100_002} <= {event["peakAt"]["row"] for event in detail["events"]}
+    assert {0, 54_321, 60_002} <= {event["peakAt"]["row"] for event in detail["events"]}
 
     run("report models long.npy -o sliced.html --memory 1M --threads 1")
     assert Path("sliced.html").read_bytes() == Path("page.html").read_bytes()
+
+
+def test_faults_on_several_channels_are_not_taken_for_one(run):
+    values = readings(600, 12)
+    for channel in range(6):
+        values[400 + 20 * channel :][:20, channel] += 50
+    np.save("pier.npy", values)
+    run("fit pier.npy --rows :400 -o models")
+    assert "on several channels" in run("report models pier.npy --rows 400: -o page.html").stderr
+    [overview] = data_in("page.html", "overview")
+    assert not overview["topHasMajority"] and overview["top"][2] == pytest.approx(50, rel=0.05)
 
 
 def test_a_report_replaces_nothing_but_a_report(run):

@@ -51,6 +51,7 @@ function finding(stream) {
   const lasts = () =>
     rows - 1 - sustained[1].at <= Math.min((sustained[1].at - sustained[0].at) / 50, 10);
   const end = () => (lasts() ? "the end of the record" : when(sustained[1]));
+  const name = stream.topHasMajority ? "mostly name" : "name several channels, most often";
   const several =
     stream.stretchCount > 1 ? ` ${whole(stream.stretchCount)} times, most strongly` : "";
   const opening = sustained
@@ -61,15 +62,9 @@ function finding(stream) {
           2,
         )} times as frequent as expected.`,
       ];
-  return top
-    ? [
-        ...opening,
-        ` They mostly name ${/ ^\d /.test(top[0]) ? "channel " : ""}`,
-        html("b", {}, top[0]),
-        ...reading(top),
-        ".",
-      ]
-    : opening;
+  if (!top) return opening;
+  const noun = /^\d/.test(top[0]) ? "channel " : "";
+  return [...opening, ` They ${name} ${noun}`, html("b", {}, top[0]), ...reading(top), "."];
 }
 
 function reading(cause) {
