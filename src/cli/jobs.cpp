@@ -16,6 +16,12 @@ void Job::read_for(const Model& model, io::ReadOptions options) {
   options.wanted = &wanted;
   read(std::move(options));
 
+  if (framing.cycle && !stream().breaks().empty()) {
+    notes.push_back(fmt::format(
+        "unless whole cycles were lost before row {0}, those after it are out of phase and will "
+        "alarm; score them with --rows, from the first sample of a cycle",
+        recording->first_row + stream().breaks().front()));
+  }
   const Index used = framed(stream(), framing).rows() * samples_per_row(framing);
   if (used == stream().rows()) return;
   notes.push_back(fmt::format("left out the last {}, too few for a {}",

@@ -121,9 +121,22 @@ class Chooser {
   }
 
   void take_every_sensor() {
+    const bool with_empty = empty_columns_are_sensors();
     for (Index column = 0; column < columns_.count(); ++column) {
-      if (is_sensor(columns_.kinds[column])) take(column, choice_.sensors);
+      const ColumnKind kind = columns_.kinds[column];
+      if (is_sensor(kind) || (with_empty && kind == ColumnKind::empty))
+        take(column, choice_.sensors);
     }
+  }
+
+  /// Where channels meet by position, a dead sensor must keep its place.
+  bool empty_columns_are_sensors() const {
+    const Index sensors = std::ranges::count_if(columns_.kinds, is_sensor);
+    if (columns_.names.empty() || sensors == 0) return true;
+    const ChannelNames* const wanted = options_.wanted;
+    return wanted && !wanted->from_header &&
+           sensors + std::ranges::count(columns_.kinds, ColumnKind::empty) ==
+               wanted->before_selection;
   }
 
   void take_first_time() {

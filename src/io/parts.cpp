@@ -3,11 +3,13 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "io/arrays/array_file.hpp"
 #include "io/earliest_error.hpp"
 #include "io/input_file.hpp"
 #include "io/recording.hpp"
 #include "io/refuse.hpp"
 #include "io/side_by_side.hpp"
+#include "io/text/reader.hpp"
 #include "io/time/stamps.hpp"
 #include "io/time/timeline.hpp"
 
@@ -16,6 +18,39 @@ namespace {
 
 using Path = std::filesystem::path;
 using Paths = std::vector<Path>;
+
+/// A logger that has just begun a file must not cost the stream.
+Paths without_begun(const Paths& paths, const ReadOptions& options,
+                    std::vector<std::string>& notes) {
+  Paths filled;
+  for (const Path& path : paths) {
+    try {
+      if (has_only_begun(path)) read_file(path, {.text = options.text});
+      filled.push_back(path);
+    } catch (const Error&) {
+      if (!has_only_begun(path) || !is_text(path)) throw;
+      notes.push_back(path.filename().native() + " has no rows yet");
+    }
+  }
+  return filled.empty() ? paths : filled;
+}
+
+/// Names that differ only in case from those of `first` take its spelling.
+Stream spelt_like(const Stream& part, const ChannelNames& first) {
+  ChannelNames own = part.channel_names();
+  if (own.names == first.names || !own.from_header) return part;
+  const std::unordered_set<std::string> present(own.names.begin(), own.names.end());
+  const std::unordered_set<std::string> known(first.names.begin(), first.names.end());
+  std::unordered_map<std::string, std::string> unmatched;
+  for (const std::string& name : first.names) {
+    if (!present.contains(name)) unmatched.emplace(lower_case(name), name);
+  }
+  for (std::string& name : own.names) {
+    if (known.contains(name)) continue;
+    if (auto match = unmatched.extract(lower_case(name))) name = match.mapped();
+  }
+  return part.with_channels(std::move(own));
+}
 
 std::vector<Recording> read_each(const Paths& paths, ReadOptions options) {
   const auto size_of = [](const Path& path) { return static_cast<double>(InputFile(path).size()); };
@@ -31,6 +66,8 @@ std::vector<Recording> read_each(const Paths& paths, ReadOptions options) {
     own.memory = static_cast<Index>(size_of(paths[i]) / total_size * options.memory);
     parts[i] = read_file(paths[i], own);
   });
+  const ChannelNames first = parts[0].stream.channel_names();
+  for (Recording& part : parts) part.stream = spelt_like(part.stream, first);
   return parts;
 }
 
@@ -122,13 +159,14 @@ TimeReader join_times(std::vector<PartTimes> parts) {
 
 }  // namespace
 
-Recording read_parts(const Path& folder, const Paths& paths, const ReadOptions& options) {
+Recording read_parts(const Path& folder, const Paths& listed, const ReadOptions& options) {
+  std::vector<std::string> notes;
+  const Paths paths = without_begun(listed, options, notes);
   const std::vector<Recording> parts = read_each(paths, options);
   std::vector<Stream> streams;
   std::vector<PartTimes> times;
-  std::vector<std::string> notes{fmt::format("joined {}, {} to {}", counted(paths.size(), "file"),
-                                             paths.front().filename().native(),
-                                             paths.back().filename().native())};
+  notes.push_back(fmt::format("joined {}, {} to {}", counted(paths.size(), "file"),
+                              paths.front().filename().native(), paths.back().filename().native()));
   const ChannelNames channels = gather_channels(parts, paths);
   std::vector<std::string> incomplete;
   std::vector<Part> files;

@@ -89,7 +89,7 @@ Recording read_file(const std::filesystem::path& file, const ReadOptions& option
 
 /// Joins consecutive parts, whose times must not overlap. A channel that some lack is a gap there.
 Recording read_parts(const std::filesystem::path& folder,
-                     const std::vector<std::filesystem::path>& paths, const ReadOptions& options);
+                     const std::vector<std::filesystem::path>& listed, const ReadOptions& options);
 
 /// The chosen rows of an input that has `available`. Throws Error if there are none.
 RowRange choose_rows(const std::filesystem::path& file, const ReadOptions& options, Index available,

@@ -204,6 +204,27 @@ TEST_F(Text, ReadsTruthAsNumbersWhereItIsAskedFor) {
   EXPECT_THAT(values_of(read(text, {.columns = {"faulty"}}).stream), ElementsAre(0, 1));
 }
 
+TEST_F(Text, KeepsThePlaceOfADeadSensorWhereChannelsMeetByPosition) {
+  EXPECT_THAT(values_of(read("1,,2\n3,,4\n").stream), ElementsAre(1, IsNan(), 2, 3, IsNan(), 4));
+  const ChannelNames wanted{{"0", "1", "2"}, false, 3};
+  EXPECT_EQ(read("a,b,c\n1,,2\n3,,4\n", {.wanted = &wanted}).stream.channels(), 3);
+}
+
+TEST_F(Text, MayStartWithTimesAlone) {
+  const Stream stream =
+      read("time,a,b\n" + repeat("2024-03-01 06:00,,\n", 100) + "2024-03-01 06:01,1,2\n").stream;
+  EXPECT_THAT(stream.channel_names().names, ElementsAre("a", "b"));
+  EXPECT_EQ(values_of(stream).at(201), 2);
+}
+
+TEST_F(Text, DoubtsMarksThatCouldMeanTwoThings) {
+  EXPECT_THAT(refusal("a;b\n957;12\n1.076;13\n"),
+              HasSubstr("line 3: the point in \"1.076\" may mark"));
+  EXPECT_THAT(values_of(read("a;b\n9.570;12\n1.076;13\n").stream),
+              ElementsAre(9.57, 12, 1.076, 13));
+  EXPECT_THAT(read("9,5727\n9,41\n").notes, ElementsAre(HasSubstr("if the comma marks decimals")));
+}
+
 TEST_F(Text, TransposedTakesNamesFromItsFirstColumn) {
   const Recording recording = read("time,06:00,07:00\na,1,2\nb,3,4\n", {.transpose = true});
   EXPECT_THAT(recording.stream.channel_names().names, ElementsAre("a", "b"));
@@ -270,6 +291,11 @@ TEST_F(Text, PartsAreJoinedByChannelName) {
   for (const char* stranger : {"x,y\n5,6\n", "5,6\n"}) {
     EXPECT_THAT(refusal_of([&] { join(stranger); }), HasSubstr("but 1.csv has a, b"));
   }
+
+  EXPECT_THAT(values_of(join("B,A\n6,5\n").stream), ElementsAre(3, 4, 5, 6));
+  EXPECT_THAT(join("date,a,b\n").notes, Contains("2.csv has no rows yet"));
+  EXPECT_THAT(values_of(join("date,a,b\n2024-03-03,,\n").stream),
+              ElementsAre(3, 4, IsNan(), IsNan()));
 
   const Recording changed = join("c,a,b\n5,6,\n");
   EXPECT_THAT(changed.stream.channel_names().names, ElementsAre("a", "b", "c"));

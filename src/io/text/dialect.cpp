@@ -1,5 +1,8 @@
 #include "io/text/dialect.hpp"
 
+#include <map>
+#include <set>
+
 #include "io/refuse.hpp"
 #include "io/text/tally.hpp"
 
@@ -44,10 +47,35 @@ char find_separator(std::span<const Line> lines) {
 }
 
 /// "1,234", but not "0,234" or "1234,567".
-bool could_be_thousands(std::string_view cell) {
+bool could_be_thousands(std::string_view cell, char mark = ',') {
   if (cell.starts_with('-')) cell.remove_prefix(1);
-  const std::size_t comma = cell.find(',');
-  return comma >= 1 && comma <= 3 && cell.size() == comma + 4 && cell[0] != '0';
+  const std::size_t at = cell.find(mark);
+  return at >= 1 && at <= 3 && cell.size() == at + 4 && cell[0] != '0';
+}
+
+/// As in "957;1.076": every point has three digits after it, in a column that also has short
+/// numbers without one.
+void refuse_thousands_points(const std::filesystem::path& file, std::span<const Line> lines) {
+  std::map<Index, Line> pointed;
+  std::set<Index> bare;
+  for (const Line& line : lines) {
+    for (Index column = 0; const std::string_view cell : split(line.text, {';'})) {
+      if (parse_whole<Index>(cell)) {
+        if (cell.size() <= 3) bare.insert(column);
+      } else if (parse_number(cell, '.') && cell.find('.') != cell.npos) {
+        if (!could_be_thousands(cell, '.')) return;
+        pointed.emplace(column, Line{cell, line.number});
+      }
+      ++column;
+    }
+  }
+  for (const auto& [column, cell] : pointed) {
+    if (!bare.contains(column)) continue;
+    refuse(file,
+           "line {}: the point in {} may mark decimals or thousands; pass --decimal point, or save "
+           "the file without thousands separators",
+           cell.number, cited(cell.text));
+  }
 }
 
 char find_decimal(const std::filesystem::path& file, std::span<const Line> lines, char separator) {
@@ -82,6 +110,7 @@ Dialect find_dialect(const std::filesystem::path& file, const Sample& sample,
                      const TextOptions& options) {
   const char separator = options.separator ? *options.separator : find_separator(sample.tail());
   if (options.decimal) return {separator, *options.decimal};
+  if (separator == ';') refuse_thousands_points(file, sample.lines());
   const bool can_hold_comma =
       std::any_of(sample.lines().begin(), sample.lines().end(), [&](const Line& line) {
         return line.text.find(separator == ',' ? '"' : ',') != line.text.npos;

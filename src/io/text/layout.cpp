@@ -35,6 +35,7 @@ class LayoutFinder {
     layout_.offset = sample_.offset_of(line(layout_.first_line));
     layout_.width = width();
     skip_lines_above(after);
+    if (!header_line) doubt_lone_comma();
     const auto is_filled_row = [&](const Line& candidate) {
       const Cells cells = cells_at(candidate.number);
       const Tally held =
@@ -72,7 +73,10 @@ class LayoutFinder {
       }
       const Tally held = tally_of(cells);
       if (held.numbers() + held.stamps() == 0 && held.texts() > 0 && !rows.empty()) break;
-      if (held.numbers() == 0) continue;
+      // A logger may run before its sensors are wired.
+      const bool only_a_time =
+          held.stamps() > 0 && held.stamps() == held.filled() && cells.size() > 1;
+      if (held.numbers() == 0 && !only_a_time) continue;
       rows.push_back(candidate.number);
       const std::pair rank(++rows_of_width[std::ssize(cells)], std::ssize(cells));
       if (rank > std::pair(rows_of_width[usual_width], usual_width)) usual_width = rank.second;
@@ -234,6 +238,17 @@ class LayoutFinder {
     }
     const auto is_whole = [](auto cell) { return parse_whole<Index>(cell).has_value(); };
     return width() > 3 || std::none_of(last_row_.begin() + unnamed, last_row_.end(), is_whole);
+  }
+
+  void doubt_lone_comma() {
+    const auto is_whole = [](auto cell) { return parse_whole<Index>(cell).has_value(); };
+    if (!layout_.names.empty() || width() != 2 || reader_.dialect().separator != ',' ||
+        !std::ranges::all_of(last_row_, is_whole) || last_row_[1].starts_with('-')) {
+      return;
+    }
+    layout_.notes.emplace_back(
+        "read as two columns of whole numbers; if the comma marks decimals, pass --separator "
+        "semicolon");
   }
 
   [[noreturn]] void refuse_misfit(Index number) const {
