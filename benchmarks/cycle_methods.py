@@ -1,6 +1,7 @@
 """Rebuilds the table of docs/cycles.md: each method on the hydraulic rig and simulated cycles."""
 
 import argparse
+import io
 import json
 import subprocess
 import tarfile
@@ -80,7 +81,7 @@ def main() -> None:
         folder = Path(name)
         with tarfile.open(arguments.data / "hydraulic.tar.xz") as archive:
             files = {Path(m.name).stem: archive.extractfile(m) for m in archive}
-            rig = {k: np.lib.format.read_array(file) for k, file in files.items() if file}
+            rig = {k: np.load(io.BytesIO(file.read())) for k, file in files.items() if file}
         for method in METHODS:
             trial = Trial(arguments.command, folder, method, rig["healthy"])
             false_alarms, detected, auc = trial.judge(rig["held-out"], rig["faulty"])

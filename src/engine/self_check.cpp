@@ -10,6 +10,7 @@
 #include "methods/rotation.hpp"
 #include "monitor/apply.hpp"
 #include "monitor/fit.hpp"
+#include "monitor/wide_rule.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -114,11 +115,37 @@ void check_fastica(const OpenBackend& open) {
   }
 }
 
+/// A pass of mean-field ICA runs every kernel of the wide models.
+void check_factors(const OpenBackend& open) {
+  std::vector<Stream> fleet = known_fleet(deviation);
+  std::erase_if(fleet, [](const Stream& stream) { return stream.channels() != 20; });
+  const FitOptions options{.method = Method::mfica, .components = 2, .max_iterations = 1};
+  const Results<Model> models = fit_models(*cpu::open(fleet), fleet, options);
+  const auto run = [&](Backend& backend, Index s) {
+    const Rows all{s, {0, rows}};
+    const WideRule rule = wide_rule(models[s].value(), fleet[s].precision());
+    std::vector<RowFit> fits(rows);
+    const MarginalsJob marginals{all};
+    const FactorJob pass{.rows = all, .rule = &rule.pass, .wants_sums = true, .fits = fits.data()};
+    const FactorSums sums = backend.factor({&pass, 1}).front();
+    return std::array{backend.marginals({&marginals, 1}).front().scatter.back(),
+                      dot(sums.cross, sums.cross), dot(sums.covariances, sums.covariances),
+                      std::abs(sums.penalty), fits.back().squares};
+  };
+  const std::unique_ptr<Backend> backend = open(fleet);
+  for (Index s = 0; s < std::ssize(fleet); ++s) {
+    const auto got = run(*backend, s), right = run(*cpu::open(fleet), s);
+    for (std::size_t i = 0; i < got.size(); ++i)
+      expect(fleet[s], "a sum over sources", got[i], right[i]);
+  }
+}
+
 }  // namespace
 
 void self_check(const OpenBackend& open) {
   check_monitoring(open);
   check_fastica(open);
+  check_factors(open);
 }
 
 }  // namespace eigenwatch

@@ -92,6 +92,8 @@ class Alternation {
     constexpr std::size_t span = 3;
     if (losses_.size() <= span) return false;
     const double gain = (losses_[losses_.size() - 1 - span] - losses_.back()) / span;
+    if (options_.method == Method::mfica) return gain <= options_.tolerance;
+    // These steps are cheaper, and their last gains come slowly.
     return gain <= options_.tolerance / 10 * (options_.method == Method::nmf ? losses_.back() : 1);
   }
 
