@@ -14,10 +14,15 @@ std::shared_ptr<void> allocate(Index bytes) {
   constexpr Index huge_page = Index{2} << 20;
   // Faulting in small pages costs more than computing the results that fill them.
   const bool large = bytes >= huge_page;
-  void* memory = nullptr;
-  if (posix_memalign(&memory, large ? huge_page : cache_line, bytes) != 0) throw std::bad_alloc();
+  // Aligned by hand: posix_memalign cannot reuse a block of its own, so a loop would grow the heap.
+  const auto alignment = static_cast<std::size_t>(large ? huge_page : cache_line);
+  std::size_t room = bytes + alignment;
+  void* memory = std::malloc(room);
+  if (memory == nullptr) throw std::bad_alloc();
+  const std::shared_ptr<void> owner(memory, std::free);
+  std::align(alignment, bytes, memory, room);
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
-  return {memory, std::free};
+  return {owner, memory};
 }
 
 }  // namespace eigenwatch

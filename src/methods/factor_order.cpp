@@ -14,7 +14,7 @@ double criterion(const Factors& factors, const Training& training, Method method
   const double n = training.rows(), d = static_cast<double>(training.varying_channels());
   const auto k = static_cast<double>(factors.n_components);
   if (method == Method::nmf) {
-    const double floor = 1e-10 * dot(factors.source_means, factors.source_means);
+    const double floor = 1e-13 * dot(factors.source_means, factors.source_means);
     return std::log(std::max(factors.losses.back(), floor) / (1 - k / (d + 1))) +
            k * (n + d) / (n * d) * std::log(std::min(n, d));
   }

@@ -37,23 +37,31 @@ std::vector<TopKJob> start_problems(std::span<const Training> trainings,
   return problems;
 }
 
-/// Without a count, it takes the one that ordinary PCA would.
-Results<Factors> fit_positive_pca(Backend& backend, std::span<const Training> trainings,
-                                  const FitOptions& options) {
-  std::vector<PositivePcaJob> jobs;
-  for (const Training& training : trainings)
-    jobs.push_back({&training, options.components.value_or(1)});
-  if (options.components) return positive_pca(backend, jobs, options);
-  const std::vector<TopKJob> problems = start_problems(trainings, options);
+/// The counts that ordinary PCA would choose.
+std::vector<Index> pca_orders(Backend& backend, std::span<const Training> trainings, bool scale,
+                              bool centre) {
+  const std::vector<TopKJob> problems =
+      start_problems(trainings, {.method = Method::positive_pca, .scale = scale, .centre = centre});
   const std::vector<Spectrum> spectra = top_k(backend, problems);
-  for (std::size_t t = 0; t < jobs.size(); ++t) {
+  std::vector<Index> orders;
+  for (std::size_t t = 0; t < trainings.size(); ++t) {
     Pca pca = trainings[t].frame;
     pca.eigenvalues = spectra[t].values;
     pca.components = spectra[t].vectors;
-    jobs[t].count = choose_components(
-        pca, problems[t].covariance.trace(),
-        {.scale = options.scale, .centre = options.centre, .auto_components = true});
+    orders.push_back(
+        choose_components(pca, problems[t].covariance.trace(),
+                          {.scale = scale, .centre = centre, .auto_components = true}));
   }
+  return orders;
+}
+
+Results<Factors> fit_positive_pca(Backend& backend, std::span<const Training> trainings,
+                                  const FitOptions& options) {
+  const std::vector<Index> counts =
+      options.components ? std::vector(trainings.size(), *options.components)
+                         : pca_orders(backend, trainings, options.scale, options.centre);
+  std::vector<PositivePcaJob> jobs;
+  for (const Training& training : trainings) jobs.push_back({&training, counts[jobs.size()]});
   return positive_pca(backend, jobs, options);
 }
 
@@ -90,7 +98,14 @@ void try_unscaled_start(Backend& backend, std::span<const Training> trainings,
 Results<Factors> fit_afresh(Backend& backend, std::span<const Training> trainings,
                             const FitOptions& options) {
   if (options.method == Method::positive_pca) return fit_positive_pca(backend, trainings, options);
-  const std::vector<TopKJob> problems = start_problems(trainings, options);
+  std::vector<TopKJob> problems = start_problems(trainings, options);
+  if (options.method == Method::nmf && !options.components) {
+    // NMF would spend components on the noise of the loudest bins. It needs one more than PCA, for
+    // the mean.
+    const std::vector<Index> orders = pca_orders(backend, trainings, true, true);
+    for (std::size_t t = 0; t < problems.size(); ++t)
+      problems[t].count = std::min(problems[t].count, orders[t] + 1);
+  }
   Results<Factors> results =
       options.components ? fit_counts(backend, problems, options)
                          : fit_best_order(backend, problems, top_k(backend, problems), options);
@@ -187,6 +202,13 @@ void arrange(Result<Factors>& result, const FitOptions& options) {
 }
 
 }  // namespace
+
+Results<Factors> factorise_anew(Backend& backend, std::span<const Training> trainings,
+                                const FitOptions& options, std::span<const Factors* const> wholes) {
+  std::vector<TopKJob> problems = start_problems(trainings, options);
+  for (std::size_t t = 0; t < problems.size(); ++t) problems[t].count = wholes[t]->n_components;
+  return fit_counts(backend, problems, options);
+}
 
 Results<Factors> factorise(Backend& backend, std::span<const Training> trainings,
                            const FitOptions& options, std::span<const Factors* const> starts) {

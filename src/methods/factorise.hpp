@@ -10,4 +10,9 @@ namespace eigenwatch {
 Results<Factors> factorise(Backend& backend, std::span<const Training> trainings,
                            const FitOptions& options, std::span<const Factors* const> starts = {});
 
+/// For mfica and nmf: as many components as each of the `wholes` has, but from a start that owes
+/// nothing to it.
+Results<Factors> factorise_anew(Backend& backend, std::span<const Training> trainings,
+                                const FitOptions& options, std::span<const Factors* const> wholes);
+
 }  // namespace eigenwatch

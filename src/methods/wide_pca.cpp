@@ -82,6 +82,22 @@ std::vector<Spectrum> precise_top_k(Backend& backend, std::span<TopKJob> jobs) {
   return spectra;
 }
 
+/// The most variance that the noise can have in one direction. Ledoit and Wolf's share follows the
+/// largest eigenvalues, so under a strong driver it would add far more than this and hide faults.
+double noise_ceiling(const Pca& pca) {
+  const Index d = pca.varying_channels(), rank = std::min(pca.rows - 1, d);
+  // White noise of variance v has a median eigenvalue of at least 0.65 v d / rank.
+  const double median = rank / 2 < std::ssize(pca.eigenvalues) ? pca.eigenvalues[rank / 2] : 0;
+  double rounding = 0;
+  for (Index c = 0; c < pca.channels(); ++c) {
+    if (pca.unexplained[c] > 0)
+      rounding = std::max(rounding,
+                          std::pow(epsilon(pca.input_precision) * pca.mean[c] / pca.scale[c], 2));
+  }
+  return std::max({2 * median * static_cast<double>(rank) / static_cast<double>(d),
+                   1e-11 * pca.eigenvalues.front(), rounding});
+}
+
 bool takes_top_k(const Training& training, const PcaOptions& options) {
   return suits_top_k(training.frame.rows, training.channels(), options);
 }
@@ -170,7 +186,9 @@ void add_shrinkage(Backend& backend, std::span<const Training> trainings, const 
     const double sampling = (fourths / n - norm) / n;
     const double structure =
         norm - 1 / static_cast<double>(trainings[chosen[i]].varying_channels());
-    pca.shrinkage = structure > sampling ? std::max(sampling / structure, 1e-6) : 1;
+    const double ledoit_wolf = structure > sampling ? std::max(sampling / structure, 1e-6) : 1;
+    pca.shrinkage = std::min(
+        ledoit_wolf, noise_ceiling(pca) * static_cast<double>(pca.varying_channels()) / trace);
   }
 }
 

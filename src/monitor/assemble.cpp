@@ -75,9 +75,7 @@ PerStatistic limits_of(const Model& model) {
 
 void set_limits(Model& model, const PerStatistic& limits) {
   const double least = model.score_origin + least_limit * (1 + 1e3 * std::abs(model.score_origin));
-  // Only the score of nmf is in the data's units, whose scale may be anything.
-  model.limit =
-      std::max(limits[score_statistic], model.options.method == Method::nmf ? DBL_MIN : least);
+  model.limit = std::max(limits[score_statistic], least);
   model.statistic_limits.clear();
   for (const std::string& name : statistic_names(model.options.method)) {
     model.statistic_limits.push_back({name, limits[model.statistic_limits.size() + 1]});

@@ -93,7 +93,12 @@ Results<Model> refit_wide(Backend& backend, std::span<const Training> trainings,
   if (options.method == Method::pca)
     return as_models(wide_pca(backend, trainings, pca_options(options), spectra), trainings,
                      options);
-  // What a model owes to a fifth of its rows is gone after a few steps without them.
+  // Non-negative signatures wrap themselves around the rows that they have seen, and a warm start
+  // would never let go of the held-out ones.
+  if (options.method == Method::mfica || options.method == Method::nmf) {
+    return as_models(factorise_anew(backend, trainings, options, starts), trainings, options);
+  }
+  // What the others owe to a fifth of their rows is gone after a few steps without them.
   options.max_iterations = std::min<Index>(options.max_iterations, 8);
   return as_models(factorise(backend, trainings, options, starts), trainings, options);
 }

@@ -85,6 +85,8 @@ WideRule factors_rule(const Factors& factors, const Pca& frame) {
                 likelihood ? inverse_deviations(frame, factors.noise)
                            : channel_weights(frame, factors.scale));
   const WideStatistic spe{.squares = 1};
+  const double unexplained = std::reduce(factors.noise.begin(), factors.noise.end());
+  const auto degrees = static_cast<double>(std::max<Index>(frame.varying_channels() - count, 1));
   if (likelihood) {
     const WideStatistic nll{
         .squares = 0.5,
@@ -94,16 +96,18 @@ WideRule factors_rule(const Factors& factors, const Pca& frame) {
         .counts_fixed = true};
     rule.statistics = {nll, nll, spe};
   } else if (factors.method == Method::nmf) {
-    rule.statistics.assign(2, {.squares = 1, .counts_fixed = true});
+    rule.statistics = {{.squares = degrees / unexplained, .counts_fixed = true}, spe};
   } else {
-    const double unexplained = std::reduce(factors.noise.begin(), factors.noise.end());
     WideStatistic t2;
     for (const double variance : factors.source_variances)
       t2.sources.push_back(1 / (variance + 1e-12 * unexplained));
-    const auto degrees = static_cast<double>(frame.varying_channels() - count);
+
     rule.source_means = factors.source_means;
-    rule.statistics = {
-        {.squares = degrees / unexplained, .sources = t2.sources, .counts_fixed = true}, t2, spe};
+    rule.statistics = {{.squares = count < frame.varying_channels() ? degrees / unexplained : 0,
+                        .sources = t2.sources,
+                        .counts_fixed = true},
+                       t2,
+                       spe};
   }
   return rule;
 }

@@ -75,7 +75,7 @@ def test_nmf_fits_at_least_as_well_as_scikit_learn(run, count):
     table = columns(run("transform models healthy.npy").stdout)
     sources = np.transpose([numbers(table[f"component_{k + 1}"]) for k in range(count)])
     squares = np.sum((rows - sources @ model["components"]) ** 2, axis=1)
-    assert_allclose(scored(run, rows), squares, rtol=1e-4)
+    assert_allclose(scored(run, rows, "spe"), squares, rtol=1e-4)
     assert min(sources.min(), np.min(model["components"])) >= 0
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -113,7 +113,7 @@ TEST_P(Factorising, NmfScoresByTheLeastResidualOfNonNegativeSources) {
     std::vector<double> found(5);
     for (Index k = 0; k < 5; ++k) found[k] = sources(r, k);
     const double least = squared_residual(rows, r, signatures, found);
-    EXPECT_NEAR(scores.score[r], least, 1e-8);
+    EXPECT_NEAR(scores.statistic("spe").values[r], least, 1e-8);
     for (Index k = 0; k < 5;
          ++k) {  // The problem is convex, so no better neighbour means none at all.
       EXPECT_GE(found[k], 0);

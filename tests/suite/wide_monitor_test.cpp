@@ -33,6 +33,25 @@ TEST(WideModelsOnCpu, FalseAlarmsAreNearTheRateAskedFor) {
   }
 }
 
+// Sources that are never near zero, so that the signatures can close in on the few training rows.
+TEST(WideModelsOnCpu, NonNegativeModelsOfFewCyclesAreCalibratedAndFindTheirOrder) {
+  const Engine engine({.device = "cpu"});
+  for (const Method method : {Method::mfica, Method::nmf}) {
+    constexpr int draws = 6;
+    double share = 0;
+    for (int seed = 0; seed < draws; ++seed) {
+      const Table parts = planted_cycles(4 * 700, 48, 3, 2 * seed).rows;
+      const Table sums(700, 48, [&](Index r, Index c) {
+        return parts(4 * r, c) + parts(4 * r + 1, c) + parts(4 * r + 2, c) + parts(4 * r + 3, c);
+      });
+      const Model model = engine.fit(sums.slice(0, 100).stream(), {.method = method})[0].value();
+      EXPECT_LE(model.n_components(), 4);
+      share += alarm_share(engine.score(model, sums.slice(100, 600).stream())[0].value()) / draws;
+    }
+    EXPECT_LT(share, 0.025) << static_cast<int>(method);
+  }
+}
+
 TEST_P(WideModels, AFaultIsPlacedAndSizedAndGapsAndConstantBinsAreHandled) {
   constexpr Index bins = 70, constant_bin = 9, faulty_bin = 30;
   Table data = planted_cycles(124, bins, 3, 1).rows;
@@ -87,7 +106,7 @@ TEST_P(WideModels, UnitsDoNotMatter) {
     };
     const std::vector<double> plain = margins(data.stream());
     EXPECT_TRUE(near(margins(scaled(1e-12).stream()), plain, 1e-3)) << static_cast<int>(method);
-    EXPECT_TRUE(near(margins(scaled(1e-6).stream(Precision::float32)), plain, 0.02))
+    EXPECT_TRUE(near(margins(scaled(1e-24).stream(Precision::float32)), plain, 0.02))
         << static_cast<int>(method);
   }
 }

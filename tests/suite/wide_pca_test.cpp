@@ -68,6 +68,21 @@ TEST_P(WidePca, IterationResolvesPreciseGaugesThatShareADriverInFloat32) {
   EXPECT_EQ(score(model, stream.slice({539, 1})).top_channel[0], 77);
 }
 
+TEST_P(WidePca, ShrinkageDoesNotHideABiasUnderStrongDrivers) {
+  for (const Index rows : {60, 127}) {
+    const Table noise = normal(rows + 50, 64, 10), drivers = normal(rows + 50, 2, 11);
+    const Table data(rows + 50, 64, [&](Index r, Index c) {
+      const double bias = r >= rows && c == 5 ? 20 : 0;
+      return 10 + drivers(r, 0) + 0.003 * c * drivers(r, 1) + 1e-3 * (noise(r, c) + bias);
+    });
+    for (const Precision precision : both_precisions) {
+      const Stream stream = data.stream(precision);
+      const Scores scores = score(fit(stream.slice({0, rows})), stream.slice({rows, 50}));
+      EXPECT_THAT(scores.top_channel, testing::Each(5)) << rows;
+    }
+  }
+}
+
 TEST_P(WidePca, TheScoreIsAShrunkMahalanobisDistance) {
   for (const Index rows : {15, 40}) {  // Fewer and more than the channels.
     const Table data = sensors(rows + 6, 25, 5), training = data.slice(0, rows),
