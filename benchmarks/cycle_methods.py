@@ -59,7 +59,7 @@ class Trial:
     def score(self, rows: Array) -> Any:
         np.save(self.folder / "new.npy", rows)
         lines = self.run("score models new.npy").splitlines()
-        return np.genfromtxt(lines, delimiter=",", names=True, usecols=("score", "alarm"))
+        return np.genfromtxt(lines, delimiter=",", names=True)
 
     def judge(self, healthy: Array, faulty: Array) -> tuple[float, float, float]:
         """False alarms, detection and AUC."""

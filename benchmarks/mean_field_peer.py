@@ -79,7 +79,8 @@ def fit(x: Array, start: Array, start_sources: Array, goal: float) -> tuple[Arra
     """EM from an NMF, until the mean nll is down to `goal`, stalls, or has had 200 steps."""
     rows = len(x)
     squares = np.einsum("nd,nd->d", x, x, dtype=np.float64)
-    sources, covariance = start_sources.T.astype(np.float64), np.zeros((len(start),) * 2)
+    sources: Array = start_sources.T.astype(np.float64)
+    covariance = np.zeros((len(start),) * 2)
     signatures, cross = start.astype(np.float64), (start_sources.T @ x).astype(np.float64)
     last = np.inf
 
