@@ -2,8 +2,13 @@
 find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
 set(pytest ${Python3_EXECUTABLE} -B -m pytest -q -rs -p no:cacheprovider)
 
-add_test(NAME cli COMMAND ${pytest} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-set_tests_properties(cli PROPERTIES ENVIRONMENT EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_cli>)
+if(EIGENWATCH_SANITIZE)  # The sanitizers meet the numerical code in the C++ suite.
+  set(chosen --ignore test_cycles.py --ignore test_detection.py --ignore test_ica.py
+             --ignore test_tennessee_eastman.py)
+endif()
+add_test(NAME cli COMMAND ${pytest} ${chosen} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(cli PROPERTIES COST 900
+                     ENVIRONMENT EIGENWATCH_COMMAND=$<TARGET_FILE:eigenwatch_cli>)
 
 # The same command with the CUDA backend in the emulator, for the promised figures.
 if(TARGET eigenwatch_cuda_emulated AND NOT EIGENWATCH_SANITIZE)

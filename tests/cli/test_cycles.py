@@ -142,9 +142,7 @@ def test_sixty_thousand_channels_of_rank_three_need_no_covariance(run, command):
     rng = np.random.default_rng(0)
     np.save("wide.npy", rng.normal(size=(100, 3)) @ rng.normal(size=(3, 60_000)))
     line = [command, "fit", "wide.npy", "-o", "models", "--device", "cpu"]
-    # A sanitizer's quarantine would count as the command's memory.
-    environment = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=16"}
-    with subprocess.Popen(line, stdout=subprocess.DEVNULL, env=environment) as process:
+    with subprocess.Popen(line, stdout=subprocess.DEVNULL) as process:
         _, status, usage = os.wait4(process.pid, 0)
     assert status == 0
     assert usage.ru_maxrss * 1024 < 1e9

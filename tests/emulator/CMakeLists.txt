@@ -76,10 +76,13 @@ endfunction()
 
 set(fault_sweeps TwoDevices.*FailureOfAnyCall)  # Thousands of runs: one schedule is enough.
 add_emulator_test(faults late ${fault_sweeps})
-add_emulator_test(late late -*Cpu.*:${fault_sweeps})
-if(NOT EIGENWATCH_SANITIZE)
-  # The other schedules try the steps; hundreds of iterations over them would add nothing.
+# These are many repeats of steps that the other tests have already tried. One run is enough.
+set(repeats *Gaps.*:*Limits.*:*Sensitivity.*:*TrainingRows.*:*WideModels.*)
+if(EIGENWATCH_SANITIZE)
+  add_emulator_test(late late -*Cpu.*:${fault_sweeps}:${repeats})
+else()
+  add_emulator_test(late late -*Cpu.*:${fault_sweeps})
   foreach(schedule even_eager odd_eager)
-    add_emulator_test(${schedule} ${schedule} -*Cpu.*:${fault_sweeps}:*WideModels.*:*Factorising.*)
+    add_emulator_test(${schedule} ${schedule} -*Cpu.*:${fault_sweeps}:${repeats}:*Factorising.*)
   endforeach()
 endif()
