@@ -103,6 +103,8 @@ struct FitOptions {
   /// For pca and ica: a sensor whose level drifts in training may drift much further without an
   /// alarm.
   bool allow_drift = false;
+  /// Learns the few rows that lie far from all others, such as those of a rare but healthy state.
+  bool keep_wild_rows = false;
 
   bool operator==(const FitOptions&) const = default;
 };

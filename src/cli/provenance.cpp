@@ -51,6 +51,7 @@ std::map<std::string, std::string> spell(const FitOptions& options) {
   spelt["--covariates"] = options.covariates.empty()
                               ? "no covariates"
                               : fmt::format("--covariates {}", fmt::join(options.covariates, ","));
+  spelt["--keep-wild-rows"] = options.keep_wild_rows ? "--keep-wild-rows" : "wild rows left out";
   spelt["--allow-drift"] = options.allow_drift ? "--allow-drift" : "no allowance for drift";
   add("--noise", io::word_for(options.noise));
   const Framing& framing = options.framing;

@@ -50,6 +50,7 @@ void for_each_field(auto& model, auto& field) {
   field.usual("options.lags", model.options.lags, Index{0});
   field.usual("options.smooth", model.options.smooth, Index{1});
   field("options.covariates", model.options.covariates);
+  field.usual("options.keep_wild_rows", model.options.keep_wild_rows, false);
   field.usual("options.allow_drift", model.options.allow_drift, false);
 
   field("regression.covariates", model.regression.covariates);

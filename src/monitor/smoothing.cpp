@@ -13,6 +13,8 @@ namespace {
 
 /// In limits of a single row. One wild row must not hold a whole window in alarm.
 constexpr double most_counted = 3;
+/// In the same unit. Such a row still alarms by itself.
+constexpr double gross_row = 16;
 
 /// Of scores above their origin. It sums whole numbers, so its bits do not depend on where it
 /// began.
@@ -64,6 +66,12 @@ void smooth_as(Scores& scores, const Model& model, std::span<const Index> breaks
     vote = {};
   };
 
+  const double gross_weight =
+      (model.limit - origin) / (gross_row * (model.smoothing.row_limit - origin));
+  // The score of a constant channel that has moved only stands in for an infinite one.
+  std::vector<char> constant(tally.size());
+  for (const ConstantChannel& fixed : model.pca.constant_channels)
+    constant[model.channel_of(fixed.channel)] = 1;
   T* const values = static_cast<T*>(scores.score.data());
   auto next_break = breaks.begin();
   for (Index row = 0, start = 0; row < scores.score.size(); ++row) {
@@ -79,11 +87,14 @@ void smooth_as(Scores& scores, const Model& model, std::span<const Index> breaks
       vote = {scores.top_channel[row], mean.units_of(score)};
       tally[vote.channel] += vote.weight;
     }
-    const double smoothed = origin + mean.next(score);
+    const double own = score * (scores.alarm[row] && constant[vote.channel] ? 1 : gross_weight);
+    const bool alone = own > model.limit - origin && scores.alarm[row];
+    const double smoothed = origin + std::fmax(mean.next(score), own);
     if (std::isnan(score)) continue;
     values[row] = static_cast<T>(smoothed);
     const bool alarm = values[row] > model.limit;
     scores.alarm.data()[row] = alarm;
+    if (alarm && alone) continue;  // It keeps its own top channel.
     scores.top_channel.data()[row] =
         alarm ? static_cast<std::int32_t>(std::ranges::max_element(tally) - tally.begin())
               : no_channel;

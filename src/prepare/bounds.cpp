@@ -5,6 +5,22 @@
 #include "prepare/host_rows.hpp"
 
 namespace eigenwatch {
+namespace {
+
+/// From the distances of one side's outer readings: the first place beyond `least` after which the
+/// next is three times as far.
+double end_of_tail(std::vector<double> distances, double least) {
+  constexpr double gap = 3;
+  std::ranges::sort(distances);
+  double last = 0;
+  for (const double distance : distances) {
+    if (distance > least && distance > gap * last) break;
+    last = distance;
+  }
+  return std::max(least, gap * last);
+}
+
+}  // namespace
 
 Bounds bounds_of(std::vector<double> readings) {
   constexpr Index least_readings = 30;
@@ -15,8 +31,13 @@ Bounds bounds_of(std::vector<double> readings) {
   const auto low = readings.begin() + outer, high = readings.end() - 1 - outer;
   std::nth_element(readings.begin(), low, readings.end());
   std::nth_element(low + 1, high, readings.end());
-  const double margin = widths * (*high - *low);
-  return margin > 0 ? Bounds{*low - margin, *high + margin} : Bounds{};
+  if (*high == *low) return {};
+  const double middle = (*low + *high) / 2, least = (widths + 0.5) * (*high - *low);
+  std::vector<double> below(readings.begin(), low + 1), above(high, readings.end());
+  for (double& value : below) value = middle - value;
+  for (double& value : above) value -= middle;
+  return {middle - end_of_tail(std::move(below), least),
+          middle + end_of_tail(std::move(above), least)};
 }
 
 void blank_wild_values(Dense& rows) {

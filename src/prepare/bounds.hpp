@@ -17,7 +17,8 @@ struct Bounds {
   bool excludes(double value) const { return value < low || value > high; }
 };
 
-/// Far outside the central readings: for Gaussian ones, at 10.5 deviations. Open where the readings
+/// Far outside the central readings: for Gaussian ones, at 10.5 deviations. A tail that runs on
+/// without a gap moves them out to its end. Open where the readings
 /// are few, or nearly all the same, as a switch's are.
 Bounds bounds_of(std::vector<double> readings);
 

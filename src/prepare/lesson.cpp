@@ -43,6 +43,7 @@ Stream Lesson::rows() const {
 
 bool Lesson::loses(Index gap_rows, double share) const {
   const Stream& rows = subject_.columns;
+  gap_rows -= rows_without_lags(rows, outline_.options.lags);
   return rows.memory() == Memory::host &&
          static_cast<double>(gap_rows) > share * static_cast<double>(rows.rows());
 }
@@ -79,8 +80,12 @@ bool Lesson::zero_dead_channels() {
 
 bool Lesson::fill_gaps(double share, const Model* former) {
   Dense sample = gap_sample(subject_.columns);
-  const double incomplete = incomplete_share(sample);
-  if (incomplete <= share) return false;
+  const Stream& columns = subject_.columns;
+  // The first rows lack their lags, which is no reason to fill anything.
+  const double incomplete = incomplete_share(sample) -
+                            static_cast<double>(rows_without_lags(columns, outline_.options.lags)) /
+                                static_cast<double>(columns.rows());
+  if (incomplete <= share + 1e-12) return false;
   filler_ =
       std::make_shared<Gaussian>(former ? gaussian_of(*former) : learn_gaussian(std::move(sample)));
   notes_.push_back(fmt::format(
@@ -144,7 +149,8 @@ Index Lesson::account_for(Index left_out, std::vector<std::string>& notes) const
   if (wild > 0) {
     own.push_back(
         fmt::format("left out {} of {} rows as wild, above all in \"{}\"; they would hide "
-                    "later faults, and rows like them will alarm",
+                    "later faults, but if they are healthy their like will add to the false "
+                    "alarms, so then keep wild rows",
                     wild, rows, name_of(fences_.front().column)));
   }
   if (found_.regime) {

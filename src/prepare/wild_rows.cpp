@@ -109,6 +109,15 @@ std::vector<Suspect> glance(const Model& model) {
   return suspects;
 }
 
+/// A reading that is held for many rows jumps now and then, which its lags cannot explain.
+bool is_held(const Dense& sample, Index column, Index lags) {
+  const Index sensors = sample.columns / (lags + 1), sensor = column % sensors;
+  Index same = 0;
+  for (Index r = 0; r < sample.rows && lags > 0; ++r)
+    same += sample(r, sensor) == sample(r, sensor + sensors);
+  return 2 * same > sample.rows;
+}
+
 double variance_within(std::span<const double> values, Bounds bounds) {
   double count = 0, mean = 0, scatter = 0;
   for (const double value : values) {
@@ -130,7 +139,7 @@ double Fence::value_of(std::span<const double> row) const {
 }
 
 WildRows find_wild_rows(const Model& model, double share_left_out) {
-  if (model.history.sample.rows == 0) return {};
+  if (model.history.sample.rows == 0 || model.options.keep_wild_rows) return {};
   std::vector<Suspect> suspects = glance(model);
   if (suspects.empty()) return {};
 
@@ -140,6 +149,7 @@ WildRows find_wild_rows(const Model& model, double share_left_out) {
   for (auto& [fence, mean, deviation] : suspects) {
     // A switch that is rarely on is not wild, however little the others explain it.
     if (std::isinf(bounds_of(readings_of(sample, fence.column)).low)) continue;
+    if (!fence.weights.empty() && is_held(sample, fence.column, model.options.lags)) continue;
     for (Index r = 0; r < sample.rows; ++r) values[r] = fence.value_of(sample.row(r));
     fence.bounds = bounds_of(values);
     // So few rows cannot hold a third of the variance from any nearer.

@@ -53,6 +53,25 @@ TEST_P(TrainingRows, ARegimeOrARareSwitchIsKept) {
   EXPECT_THAT(engine().fit(data.stream())[0].notes, testing::IsEmpty());
 }
 
+TEST_P(TrainingRows, ASkewedTailAndTheStepsOfAHeldReadingAreNotWild) {
+  Table skewed = gauges(2000, 5, 12), held = skewed;
+  for (double& value : skewed.values) value = std::exp(0.4 * (value - 20));
+  EXPECT_GE(fit(skewed.stream()).pca.rows, 1997);
+  for (Index r = 0; r < held.rows; ++r) held(r, 0) = held(r / 50 * 50, 0);
+  EXPECT_EQ(fit(held.stream(), {.lags = 2}).pca.rows, 1998);
+  EXPECT_EQ(fit(spiked(held, 1, 100, 100).stream(), {.keep_wild_rows = true}).pca.rows, 2000);
+}
+
+TEST_P(TrainingRows, ALoggersCodeAndRepeatedRowsAreNamed) {
+  Table data = gauges(500, 4, 13);
+  for (Index r = 0; r < data.rows; r += 10) data(r, 2) = -9999;
+  EXPECT_THAT(engine().fit(data.stream())[0].notes,
+              Contains(HasSubstr("\"2\" reads exactly -9999 in 10%")));
+  const Stream once = gauges(30, 20, 14).stream();
+  EXPECT_THAT(engine().fit(Stream::join({once, once}))[0].notes,
+              Contains(HasSubstr("repeat earlier ones")));
+}
+
 TEST_P(TrainingRows, DriftIsNamedAndMayBeAllowedWithoutHidingOtherFaults) {
   Table data = gauges(3000, 6, 6);
   for (Index r = 0; r < data.rows; ++r) data(r, 3) += 0.005 * static_cast<double>(r);
@@ -108,6 +127,13 @@ TEST_P(TrainingRows, CoarserRoundingRaisesNoAlarmsAndHidesNoFault) {
     EXPECT_FLOAT_EQ(score(settled, later.slice(5, 1).stream(precision)).score[0],
                     scores.value().score[5]);
   }
+}
+
+TEST_P(TrainingRows, AConstantChannelThatMovesOnceAlarmsThroughSmoothing) {
+  Table later = with_sum(40, 16);
+  later(35, 7) = 15;
+  const Scores scores = score(fit(with_sum(1000, 15).stream(), {.smooth = 30}), later.stream());
+  EXPECT_EQ(scores.top_channel[35], 7);
 }
 
 TEST_P(TrainingRows, NeitherTheTrainedRoundingNorAStuckSensorPassesForACoarserOne) {

@@ -54,6 +54,8 @@ void add_learning(CLI::App& app, Settings& settings) {
                  "a list of channel names", list_into(options.covariates)));
   app.add_flag("--allow-drift", options.allow_drift,
                "Let the channels that drift in training drift on without an alarm");
+  app.add_flag("--keep-wild-rows", options.keep_wild_rows,
+               "Learn the few rows that lie far from all others as healthy");
   add_framing(app, options.framing);
 
   app.option_defaults()->group(iteration_group);
