@@ -22,7 +22,7 @@ double end_of_tail(std::vector<double> distances, double least) {
 
 }  // namespace
 
-Bounds bounds_of(std::vector<double> readings) {
+Bounds bounds_of(std::vector<double> readings, Tail tail) {
   constexpr Index least_readings = 30;
   constexpr Index readings_per_outer_one = 25;  // Leaves more out at each end than may be wild.
   constexpr double widths = 2.5;
@@ -33,6 +33,7 @@ Bounds bounds_of(std::vector<double> readings) {
   std::nth_element(low + 1, high, readings.end());
   if (*high == *low) return {};
   const double middle = (*low + *high) / 2, least = (widths + 0.5) * (*high - *low);
+  if (tail == Tail::cut) return {middle - least, middle + least};
   std::vector<double> below(readings.begin(), low + 1), above(high, readings.end());
   for (double& value : below) value = middle - value;
   for (double& value : above) value -= middle;

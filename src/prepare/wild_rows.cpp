@@ -146,17 +146,26 @@ WildRows find_wild_rows(const Model& model, double share_left_out) {
   const Dense sample = dense_of(model.history.sample);
   std::vector<std::pair<double, Fence>> harmed;
   std::vector<double> values(sample.rows);
+  std::vector<char> far(sample.rows);
+  Index farthest = -1;
   for (auto& [fence, mean, deviation] : suspects) {
     // A switch that is rarely on is not wild, however little the others explain it.
     if (std::isinf(bounds_of(readings_of(sample, fence.column)).low)) continue;
     if (!fence.weights.empty() && is_held(sample, fence.column, model.options.lags)) continue;
     for (Index r = 0; r < sample.rows; ++r) values[r] = fence.value_of(sample.row(r));
+    const auto tame_share = [&, mean = mean, deviation = deviation](Bounds& bounds) {
+      // So few rows cannot hold a third of the variance from any nearer.
+      bounds = {std::min(bounds.low, mean - 3 * deviation),
+                std::max(bounds.high, mean + 3 * deviation)};
+      return variance_within(values, bounds) / (deviation * deviation);
+    };
+    Bounds near = bounds_of(values, Tail::cut);
+    if (tame_share(near) >= least_tame_share) continue;
+    for (Index r = 0; r < sample.rows; ++r) far[r] |= near.excludes(values[r]);
+    farthest = fence.column;
     fence.bounds = bounds_of(values);
-    // So few rows cannot hold a third of the variance from any nearer.
-    fence.bounds.low = std::min(fence.bounds.low, mean - 3 * deviation);
-    fence.bounds.high = std::max(fence.bounds.high, mean + 3 * deviation);
-    const double tame_share = variance_within(values, fence.bounds) / (deviation * deviation);
-    if (tame_share < least_tame_share) harmed.emplace_back(tame_share, std::move(fence));
+    const double share = tame_share(fence.bounds);
+    if (share < least_tame_share) harmed.emplace_back(share, std::move(fence));
   }
   std::ranges::stable_sort(harmed, {}, &std::pair<double, Fence>::first);
 
@@ -164,18 +173,14 @@ WildRows find_wild_rows(const Model& model, double share_left_out) {
   const double most = std::ceil(most_wild_share * sample.rows) * (model.options.lags + 1) -
                       share_left_out * sample.rows;
   WildRows wild;
+  // Far rows may be part of this record. Then only those that swamp a channel are left out.
+  if (std::ranges::count(far, 1) > std::max(most, 0.0)) wild.regime = farthest;
   std::vector<char> beyond(sample.rows);
-  for (auto& [tame_share, fence] : harmed) {
+  for (const auto& [tame_share, fence] : harmed) {
+    if (wild.regime && tame_share >= swamped_share) break;
     for (Index r = 0; r < sample.rows; ++r)
       beyond[r] |= fence.bounds.excludes(fence.value_of(sample.row(r)));
-    if (std::ranges::count(beyond, 1) > std::max(most, 0.0)) {
-      // Far rows are part of this record. Only those that swamp a channel are still left out.
-      wild.regime = fence.column;
-      const auto swamped =
-          std::ranges::lower_bound(harmed, swamped_share, {}, &std::pair<double, Fence>::first);
-      wild.fences.resize(std::min<std::size_t>(wild.fences.size(), swamped - harmed.begin()));
-      break;
-    }
+    if (std::ranges::count(beyond, 1) > std::max(most, 0.0)) break;
     wild.fences.push_back(fence);
   }
   return wild;
