@@ -67,6 +67,7 @@ class FitOptions(FactorOptions, ContrastOptions, total=False):
     covariates: Sequence[str]
     """Channels that measure conditions, whose effect is taken out of the others."""
     allow_drift: bool
+    keep_wild_rows: bool
 
 
 class UpdateOptions(TypedDict, total=False):

@@ -105,6 +105,7 @@ void visit_fields(FitOptions& options, auto& field) {
   field("smooth", options.smooth);
   field("covariates", options.covariates);
   field("allow_drift", options.allow_drift);
+  field("keep_wild_rows", options.keep_wild_rows);
 }
 
 void visit_fields(UpdateOptions& options, auto& field) {

@@ -59,7 +59,8 @@ class Session {
         const Index count = std::min(std::ssize(rest), std::max(piece_values / d, least_rows));
         round.emplace_back(s, rest.first(count));
         rest = rest.subspan(count);
-        if ((values += count * d) < round_values) continue;
+        values += count * d;
+        if (values < round_values) continue;
         run_round(std::exchange(round, {}), adopt);
         values = 0;
       }

@@ -75,11 +75,12 @@ Faults faults_in(const Dense& rows, Precision precision, const Model& model,
       solve_lower(blocks[s].lower, pull);
       contributions[s] = gaussian.score_per_distance * dot(pull, pull);
     }
-    for (auto channel = fixed.rbegin(); channel != fixed.rend(); ++channel) {
-      const double distance = row[channel->channel] - channel->value;
-      if (!std::isfinite(distance) || std::abs(distance) <= channel->tolerance) continue;
-      contributions[channel->channel % sensors] = 2 * (model.limit - model.score_origin);
-      sizes[channel->channel % sensors] = distance;
+    for (const FixedChannel& channel : fixed) {
+      const double distance = row[channel.channel] - channel.value;
+      if (!std::isfinite(distance) || std::abs(distance) <= channel.tolerance) continue;
+      if (sizes[channel.channel % sensors] != 0) continue;  // The latest reading counts.
+      contributions[channel.channel % sensors] = 2 * (model.limit - model.score_origin);
+      sizes[channel.channel % sensors] = distance;
     }
     for (Index s = 0; s < sensors; ++s) {
       if (!std::isfinite(row[s])) contributions[s] = sizes[s] = NAN;

@@ -31,6 +31,7 @@ class Monitor(OutlierMixin, Estimator):
         smooth: int = 1,
         covariates: Sequence[str] = (),
         allow_drift: bool = False,
+        keep_wild_rows: bool = False,
         random_state: Any = None,
     ) -> None:
         self.n_components = n_components
@@ -42,6 +43,7 @@ class Monitor(OutlierMixin, Estimator):
         self.smooth = smooth
         self.covariates = covariates
         self.allow_drift = allow_drift
+        self.keep_wild_rows = keep_wild_rows
         self.random_state = random_state
 
     def fit(self, X: Any, y: None = None) -> Self:
