@@ -272,6 +272,7 @@ class Summary(Result):
     longest_event = Field[int]("In rows.")
     sustained = Field[range | None]("The stretch of alarms that chance explains least, if any.")
     top_channel = Field[int | None]("The channel that most alarms name.")
+    top_has_majority = Field[bool]("Whether more than half of those alarms name it.")
     share = Field[float]("Of the scored rows, those in alarm.")
     severity = Field[float]("Ranks a fleet: higher is worse.")
 

@@ -294,6 +294,7 @@ void visit_fields(AlarmSummary& summary, auto& field) {
   field("longest_event", summary.longest_event);
   field("sustained", summary.sustained);
   field("top_channel", summary.top_channel);
+  field("top_has_majority", summary.top_has_majority);
   field.derived("share", [&] { return summary.share(); });
   field.derived("severity", [&] { return summary.severity(); });
 }
