@@ -22,7 +22,7 @@ void FitJob::plan(const Settings& settings, const std::filesystem::path& model_f
     plan_update(settings);
   } else if (!model || model->options != settings.fit || !provenance_->matches(*model, *found)) {
     if (model) allow_refit(model_file);
-    read(settings.reading);
+    read(reading_options(settings));
     // Fitting and marking a short stream would open its file some twenty times.
     constexpr Index short_bytes = 1 << 20;
     if (stream().bytes() <= std::min(short_bytes, memory)) recording->stream = stream().in_memory();
@@ -30,6 +30,12 @@ void FitJob::plan(const Settings& settings, const std::filesystem::path& model_f
   }
   if (task == Task::nothing) describe_model();
   if (task != Task::update) model.reset();
+}
+
+io::ReadOptions FitJob::reading_options(const Settings& settings) const {
+  io::ReadOptions options = settings.reading;
+  options.in_cycles = framing_.cycle.has_value();
+  return options;
 }
 
 void FitJob::allow_refit(const std::filesystem::path& model_file) {
@@ -48,7 +54,7 @@ void FitJob::plan_update(const Settings& settings) {
     refuse_conflicts(settings, model->options);
     framing_ = model->options.framing;
   }
-  io::ReadOptions options = settings.reading;
+  io::ReadOptions options = reading_options(settings);
   options.memory = memory;
   NewRows rows = find_new_rows(*input, model ? &*model : nullptr, options, framing_,
                                settings.updating.accept_alarms);

@@ -46,6 +46,7 @@ struct FitJob : Job {
   void release();
 
  private:
+  io::ReadOptions reading_options(const Settings& settings) const;
   void allow_refit(const std::filesystem::path& model_file);
   void plan_update(const Settings& settings);
   void describe_model();

@@ -14,14 +14,9 @@ void Job::read_for(const Model& model, io::ReadOptions options) {
   const Framing& framing = model.options.framing;
   const ChannelNames wanted = unframed(model.channels, framing);
   options.wanted = &wanted;
+  options.in_cycles = framing.cycle.has_value();
   read(std::move(options));
 
-  if (framing.cycle && !stream().breaks().empty()) {
-    notes.push_back(fmt::format(
-        "unless whole cycles were lost before row {0}, those after it are out of phase and will "
-        "alarm; score them with --rows, from the first sample of a cycle",
-        recording->first_row + stream().breaks().front()));
-  }
   const Index used = framed(stream(), framing).rows() * samples_per_row(framing);
   if (used == stream().rows()) return;
   notes.push_back(fmt::format("left out the last {}, too few for a {}",

@@ -1,3 +1,4 @@
+#include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <cstdlib>
@@ -21,6 +22,7 @@ std::shared_ptr<void> allocate(Index bytes) {
   if (memory == nullptr) throw std::bad_alloc();
   const std::shared_ptr<void> owner(memory, std::free);
   std::align(alignment, bytes, memory, room);
+  ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(memory) + bytes, room - bytes);
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
   return {owner, memory};
 }

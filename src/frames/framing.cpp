@@ -103,6 +103,15 @@ void require_framable(const Stream& samples, const Framing& framing) {
     throw Error(Status::too_few_rows, fmt::format("there are {} samples, and one {} needs {}",
                                                   samples.rows(), frame, samples_per_row(framing)));
   }
+  for (const Index sample : samples.breaks()) {
+    if (!framing.cycle || sample % *framing.cycle == 0) continue;
+    throw Error(
+        Status::bad_input,
+        fmt::format(
+            "time jumps within a cycle, before sample {}, so later cycles would be out of phase; "
+            "take the samples on each side apart, each from the start of a cycle",
+            sample));
+  }
   const Index each = values_per_channel(framing);
   if (samples.channels() * each > max_channels) {
     throw Error(Status::bad_input,

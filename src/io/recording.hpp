@@ -57,6 +57,8 @@ struct ReadOptions {
   Index memory = Index{1} << 30;
   /// A model's channels. Those that the file has are the sensors.
   const ChannelNames* wanted = nullptr;
+  /// The rows will be folded into cycles, so a skipped one would put the rest out of phase.
+  bool in_cycles = false;
   /// Text may be half written, so a last line that looks cut off is left for later. Rows are
   /// parsed only when they are read.
   bool growing = false;

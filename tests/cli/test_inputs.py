@@ -144,3 +144,12 @@ def test_an_update_learns_only_the_rows_of_its_period(run):
     for period, rows in [("--to 1200", 200), ("--from 1100 --to 1300", 300), ("", 400)]:
         run(f"fit pier.csv --update -o models {period}")
         assert shown(run)[0]["rows"] == rows
+
+
+def test_a_later_commented_header_must_keep_the_order(run):
+    for second, status in [("a b c", 0), ("c b a", 1)]:
+        with open("joined.txt", "w") as file:
+            for header in ["a b c", second]:
+                np.savetxt(file, readings(100, 3), header=header)
+        result = run("fit joined.txt -o models --overwrite", status=status)
+    assert "line 102 names the columns in another order" in result.stderr

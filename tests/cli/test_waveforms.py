@@ -1,5 +1,7 @@
 """Raw waveforms as rows: --window and --cycle."""
 
+from pathlib import Path
+
 import numpy as np
 from support import columns, readings, save_csv, shown
 
@@ -49,3 +51,16 @@ def test_new_samples_are_learnt_though_their_values_were_seen_before(run):
     run("fit engine=first.npy --cycle 6 -o models")
     run("fit engine=second.npy --update --accept-alarms -o models")
     assert shown(run)[0]["rows"] == 600
+
+
+def test_lost_samples_are_refused_rather_than_put_the_cycles_out_of_phase(run):
+    samples = readings(rows=1200, channels=2)
+    save_csv("engine.csv", samples, ["a", "b"])
+    run("fit engine.csv --cycle 4 -o models")
+    lines = Path("engine.csv").read_text().splitlines()
+    Path("blank.csv").write_text("\n".join([*lines[:50], ",", *lines[51:], ""]))
+    seconds = [str(t + 37 * (t > 101)) for t in range(1200)]
+    save_csv("jump.csv", samples, ["time", "a", "b"], seconds)
+    for name in ["blank.csv", "jump.csv"]:
+        assert "out of phase" in run("score models", name, status=1).stderr
+        assert "out of phase" in run("fit --cycle 4 -o other", name, status=1).stderr

@@ -143,6 +143,12 @@ Recording read_text(const std::filesystem::path& path, const ReadOptions& option
   const std::vector<std::string>& layout_notes = file->index.layout().notes;
   recording.notes.insert(recording.notes.begin(), layout_notes.begin(), layout_notes.end());
   if (file->index.empty_rows() > 0) {
+    if (options.in_cycles) {
+      refuse(file->index.path(),
+             "has {} of bare separators between its samples; write NaN in those that are lost "
+             "samples and remove the others, or the cycles may be out of phase",
+             counted(file->index.empty_rows(), "line"));
+    }
     recording.notes.push_back(fmt::format("skipped {} of bare separators, not counted in `row`",
                                           counted(file->index.empty_rows(), "line")));
   }

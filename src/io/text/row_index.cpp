@@ -1,5 +1,7 @@
 #include "io/text/row_index.hpp"
 
+#include <algorithm>
+
 #include "io/earliest_error.hpp"
 #include "io/refuse.hpp"
 
@@ -39,7 +41,19 @@ struct PieceCounts {
   Index rows = 0;
   Index empty_rows = 0;
   Index empty_rows_before_last_row = 0;
+  Index reordering_line = nowhere;  // From the piece's first.
 };
+
+/// Whether a comment lists the header's names in another order, as where two files were joined.
+bool reorders(std::string_view comment, const std::vector<std::string>& names) {
+  comment.remove_prefix(comment.find('#') + 1);
+  return std::ranges::any_of(std::string_view(" ,;\t|"), [&](char separator) {
+    const Cells cells = split(comment, {separator});
+    return !std::ranges::equal(cells, names) &&
+           std::is_permutation(cells.begin(), cells.end(), names.begin(), names.end(),
+                               std::equal_to<std::string_view>());
+  });
+}
 
 PieceCounts cut_into_rows(std::string_view text, Index first_line, const Layout& layout,
                           std::vector<Line>& rows) {
@@ -50,7 +64,10 @@ PieceCounts cut_into_rows(std::string_view text, Index first_line, const Layout&
       rows.push_back(line);
       counts.empty_rows_before_last_row = counts.empty_rows;
     } else {
-      counts.empty_rows += kind_of_line(line.text) == LineKind::separators;
+      const LineKind kind = kind_of_line(line.text);
+      counts.empty_rows += kind == LineKind::separators;
+      if (kind == LineKind::comment && reorders(line.text, layout.names))
+        counts.reordering_line = counts.lines;
     }
   }
   counts.rows = std::ssize(rows);
@@ -81,6 +98,12 @@ RowIndex::RowIndex(const InputFile& file, Layout layout, const std::optional<Boo
   Index empty_rows = 0;
   for (Index i = 0; i < std::ssize(counts); ++i) {
     if (too_long(i)) refuse_long_line(path(), end_.line + counts[i].lines - 1);
+    if (counts[i].reordering_line != nowhere) {
+      refuse(path(),
+             "line {} names the columns in another order; split the file there, into a folder of "
+             "parts",
+             end_.line + counts[i].reordering_line);
+    }
     pieces_.push_back({cuts[i], cuts[i + 1] - cuts[i], end_.line, {end_.row, counts[i].rows}});
     if (counts[i].rows > 0) empty_rows_ = empty_rows + counts[i].empty_rows_before_last_row;
     end_ = {cuts[i + 1], end_.row + counts[i].rows, end_.line + counts[i].lines};
