@@ -1,8 +1,7 @@
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
-#include <cstdlib>
-#include <new>
+#include <memory>
 #include <stdexcept>
 
 #include "eigenwatch/array.hpp"
@@ -18,9 +17,8 @@ std::shared_ptr<void> allocate(Index bytes) {
   // Aligned by hand: posix_memalign cannot reuse a block of its own, so a loop would grow the heap.
   const auto alignment = static_cast<std::size_t>(large ? huge_page : cache_line);
   std::size_t room = bytes + alignment;
-  void* memory = std::malloc(room);
-  if (memory == nullptr) throw std::bad_alloc();
-  const std::shared_ptr<void> owner(memory, std::free);
+  const auto owner = std::make_shared_for_overwrite<std::byte[]>(room);
+  void* memory = owner.get();
   std::align(alignment, bytes, memory, room);
   ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(memory) + bytes, room - bytes);
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
