@@ -6,6 +6,7 @@
 #include "core/parallel.hpp"
 #include "monitor/score_rows.hpp"
 #include "monitor/score_rule.hpp"
+#include "monitor/textbook_limits.hpp"
 
 namespace eigenwatch {
 namespace {
@@ -16,9 +17,15 @@ namespace {
 /// good.
 class Watch {
  public:
-  /// `healthy` is the share of healthy rows that may alarm.
-  Watch(Index stream, Rule rule, double healthy, double& evidence, std::vector<RowRange>& stretches)
-      : stream_(stream), rule_(std::move(rule)), evidence_(evidence), stretches_(stretches) {
+  /// A row counts as an alarm above `threshold` times the limit, as `healthy` of the healthy ones
+  /// may.
+  Watch(Index stream, Rule rule, double threshold, double healthy, double& evidence,
+        std::vector<RowRange>& stretches)
+      : stream_(stream),
+        rule_(std::move(rule)),
+        threshold_(threshold),
+        evidence_(evidence),
+        stretches_(stretches) {
     const auto* wide = std::get_if<WideRule>(&rule_);
     fixed_ = wide != nullptr ? wide->pass.fixed : std::get<ScoreRule>(rule_).fixed;
     origin_ = wide != nullptr ? wide->statistics[score_statistic].origin : 0;
@@ -40,13 +47,13 @@ class Watch {
       ++seen_;
       const double score = scores.score[r];
       if (std::isnan(score)) continue;
-      evidence_ += score > scores.limit ? per_alarm_ : per_quiet_row_;
+      const double times_limit = (score - origin_) / (scores.limit - origin_);
+      evidence_ += times_limit > threshold_ ? per_alarm_ : per_quiet_row_;
       evidence_ = std::clamp(evidence_, 0.0, certain);
       if (evidence_ == certain) end_ = seen_;
       if (evidence_ == 0) close_stretch();
 
-      const double excess =
-          is_fixed(scores.top_channel[r]) ? INFINITY : (score - origin_) / (scores.limit - origin_);
+      const double excess = is_fixed(scores.top_channel[r]) ? INFINITY : times_limit;
       if (excess > gross) {
         burst_excess_ += excess;
       } else {
@@ -92,6 +99,7 @@ class Watch {
 
   Index stream_;
   Rule rule_;
+  double threshold_;
   std::vector<FixedChannel> fixed_;
   double origin_ = 0;
   double& evidence_;
@@ -133,18 +141,25 @@ void find_sustained_alarms(Backend& backend, std::span<const Stream> streams,
   for (Index s = 0; s < std::ssize(streams); ++s) {
     auto& [model, learnt, left_out, movement] = updates[s].value();
     const double rate = std::max(model.options.false_alarm_rate, 0.01);
+    // A limit for a rarer rate would let slight damage pass, so it is lowered to about that for 1%.
+    const auto degrees = static_cast<double>(model.pca.varying_channels());
+    const double threshold = rate == model.options.false_alarm_rate
+                                 ? 1
+                                 : chi_square_limit(degrees, rate) /
+                                       chi_square_limit(degrees, model.options.false_alarm_rate);
     const Precision precision = streams[s].precision();
-    watches.emplace_back(s, rule_of(model, precision), rate, model.history.alarm_evidence,
-                         left_out);
+    watches.emplace_back(s, rule_of(model, precision), threshold, rate,
+                         model.history.alarm_evidence, left_out);
     // A baseline has seen fewer rows, so more of the healthy ones alarm under it.
     const double older_rate = rate + 0.03;
     if (!model.history.baselines.empty()) {
       Baseline& oldest = model.history.baselines.front();
-      watches.emplace_back(s, baseline_rule(oldest), older_rate, oldest.alarm_evidence, left_out);
+      watches.emplace_back(s, baseline_rule(oldest), threshold, older_rate, oldest.alarm_evidence,
+                           left_out);
     } else if (!model.history.wide_baselines.empty()) {
       Model& oldest = model.history.wide_baselines.front();
-      watches.emplace_back(s, rule_of(oldest, precision), older_rate, oldest.history.alarm_evidence,
-                           left_out);
+      watches.emplace_back(s, rule_of(oldest, precision), threshold, older_rate,
+                           oldest.history.alarm_evidence, left_out);
     }
   }
   const auto has_rows_left = [&](const Watch& watch) { return watch.has_rows_left(streams); };

@@ -41,7 +41,7 @@ double residual_limit(std::span<const double> variances, double rate) {
   constexpr double least_power = 0.05;
   if (h < least_power) {
     const double degrees = theta2 * theta2 * theta2 / (theta3 * theta3);
-    const double chi_square = 2 * math::gamma_q_inv(degrees / 2, rate, in_double);
+    const double chi_square = chi_square_limit(degrees, rate);
     return unit * (theta1 + theta3 / theta2 * (chi_square - degrees));
   }
   const double z = std::numbers::sqrt2 * math::erfc_inv(2 * rate, in_double);
@@ -51,6 +51,10 @@ double residual_limit(std::span<const double> variances, double rate) {
 }
 
 }  // namespace
+
+double chi_square_limit(double degrees, double rate) {
+  return 2 * math::gamma_q_inv(degrees / 2, rate, in_double);
+}
 
 PerStatistic textbook_limits(const Model& model) {
   const Pca& pca = model.pca;

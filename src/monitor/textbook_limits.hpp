@@ -9,4 +9,7 @@ namespace eigenwatch {
 /// The model needs more rows than eigenvalues.
 PerStatistic textbook_limits(const Model& model);
 
+/// What this share of chi-square values exceed.
+double chi_square_limit(double degrees, double rate);
+
 }  // namespace eigenwatch

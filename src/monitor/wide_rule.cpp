@@ -131,6 +131,10 @@ WideRule wide_rule(const Model& model, Precision input) {
   WideRule rule = has_factors(model.options.method) ? factors_rule(model.factors, model.pca)
                                                     : pca_rule(model.pca);
   rule.limit = model.limit;
+  // Noise that was added for coarser rounding must not move the scores away from their limits.
+  for (WideStatistic& statistic : rule.statistics) {
+    if (statistic.origin != 0 && !model.rounding.empty()) statistic.origin = model.score_origin;
+  }
   FactorRule& pass = rule.pass;
   pass.fixed = fixed_channels(model.pca, input);
   pass.blame = residual_shares(pass);

@@ -44,7 +44,14 @@ void widen_for_drift(Model& model) {
 void widen_for_rounding(Model& model, std::span<const double> steps) {
   const auto error = [&](Index column) { return steps[column % std::ssize(steps)] / 2; };
   // The largest error and not the usual one, since the limit has no room for another direction.
-  widen(model, [&](Index i, Index j) { return i == j ? std::pow(error(i), 2) : 0; });
+  if (model.is_wide()) {
+    for (Index c = 0; c < model.factors.channels(); ++c) {
+      if (model.factors.noise[c] > 0) model.factors.noise[c] += std::pow(error(c), 2);
+    }
+    model.rounding.assign(steps.begin(), steps.end());
+  } else {
+    widen(model, [&](Index i, Index j) { return i == j ? std::pow(error(i), 2) : 0; });
+  }
   for (ConstantChannel& constant : model.pca.constant_channels)
     constant.jitter += error(constant.channel) / 15;  // Its tolerance is 16 times this.
 }

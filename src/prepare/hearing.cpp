@@ -17,9 +17,15 @@
 namespace eigenwatch {
 namespace {
 
+/// The other wide models weigh all channels alike, so no one channel's rounding can stand out.
+bool feels_rounding(const Model& model) {
+  return !model.is_wide() || model.options.method == Method::fa ||
+         model.options.method == Method::mfica;
+}
+
 /// Empty where the rounding needs no allowance.
 std::vector<double> find_rounding(const Model& model, Subject& subject) {
-  if (model.is_wide() || subject.channels.memory() == Memory::device) return {};
+  if (!feels_rounding(model) || subject.channels.memory() == Memory::device) return {};
   std::vector<double> steps = coarser_steps(model, subject.channels);
   if (steps.empty()) return steps;
   std::vector<std::string> names;
@@ -40,7 +46,7 @@ Result<Model> with_rounding_of(const Model& model, const Stream& stream) {
     subject.notes.clear();  // Scoring gives these.
     Result<Model> settled = model;
     settled.value().rounding = find_rounding(model, subject);
-    if (!model.is_wide()) settled.value().rounding.resize(model.sensors().size());
+    if (feels_rounding(model)) settled.value().rounding.resize(model.sensors().size());
     settled.notes = std::move(subject.notes);
     return settled;
   } catch (const Error& error) {

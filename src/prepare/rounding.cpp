@@ -65,6 +65,10 @@ class RoundingSearch {
       for (std::size_t s = 0; s < sensors_.size(); ++s)
         precisions[s] += weight * loadings[s] * loadings[s];
     }
+    for (std::size_t s = 0; s < sensors_.size() && has_factors(model.options.method); ++s) {
+      const double noise = model.factors.noise[s];
+      if (noise > 0) precisions[s] = pca.scale[s] * pca.scale[s] / noise;
+    }
     // A rounding's variance is step^2 / 12. It matters from a hundredth of what the other channels
     // leave unexplained, and at twice that amount the training rows cannot have had it.
     const double share = knows_training_ ? 0.01 : 2;

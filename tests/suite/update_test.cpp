@@ -73,6 +73,19 @@ TEST_P(Updates, AMonthOfDamageStillAlarmsAtItsEnd) {
   }
 }
 
+TEST_P(Updates, ARareRateDoesNotLetSlightDamageBeLearnt) {
+  constexpr Index healthy = 3000, night = 24, nights = 20;
+  const Stream stream =
+      biased(normal(healthy + nights * night, 6, 3), healthy, [](Index) { return 4.0; }).stream();
+  const Model baseline = fit(stream.slice({0, healthy}), {.false_alarm_rate = 1e-4});
+  Model model = baseline;
+  for (Index day = 0; day < nights; ++day)
+    model = update(model, stream.slice({healthy + day * night, night})).model;
+  const double share = alarm_share(score(baseline, stream.slice({healthy, nights * night})));
+  EXPECT_THAT(share, testing::AllOf(testing::Gt(0.03), testing::Lt(0.4)));
+  EXPECT_EQ(model.pca.rows, healthy);
+}
+
 TEST_P(Updates, DamageThatGrowsAllMonthAlarmsAtItsEndUntilItIsAccepted) {
   constexpr Index healthy = 1000, night = 144, month = 30 * night;
   const auto ramp = [](Index r) { return 8 * std::min(1.0, 1.0 * r / month); };

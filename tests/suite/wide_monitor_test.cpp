@@ -90,6 +90,19 @@ TEST_P(WideModels, ResidualsOfHealthyCyclesHaveUnitVarianceInEveryPartOfTheCycle
   }
 }
 
+TEST_P(WideModels, AnExportWithThreeDecimalsDoesNotBreakASum) {
+  Table data = planted_cycles(1600, 8, 2, 10).rows;
+  for (Index r = 0; r < data.rows; ++r) data(r, 0) = data(r, 1) + data(r, 2);
+  const Table rounded(1000, 8,
+                      [&](Index r, Index c) { return std::round(1000 * data(600 + r, c)) / 1000; });
+  for (const Method method : {Method::fa, Method::mfica}) {
+    const Model model =
+        fit(data.slice(0, 600).stream(),
+            {.method = method, .components = 3, .max_iterations = GetParam() == "cpu" ? 200 : 10});
+    EXPECT_LE(alarm_share(score(model, rounded.stream())), 0.025);
+  }
+}
+
 TEST_P(WideModels, UnitsDoNotMatter) {
   const Table data = planted_cycles(60, 40, 3, 3).rows;
   const auto scaled = [&](double unit) {
