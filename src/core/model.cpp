@@ -118,10 +118,11 @@ void validate_preparation(const Model& model) {
                                         typical >= model.score_origin && typical <= model.limit),
                 "smoothing");
   for (const std::vector<double>* each : {&model.drift, &model.rounding}) {
-    require_valid(
-        each->empty() || (!model.is_wide() && d % std::ssize(*each) == 0 && all_finite(*each)),
-        "drift or rounding");
+    require_valid(each->empty() || (d % std::ssize(*each) == 0 && all_finite(*each)),
+                  "drift or rounding");
   }
+  require_valid(!model.is_wide() || model.drift.empty(), "drift");
+  require_valid(!model.pca.is_wide() || model.rounding.empty(), "rounding");
 }
 
 }  // namespace
