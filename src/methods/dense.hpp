@@ -35,7 +35,7 @@ struct Dense {
   /// Row k is multiplied by eigenvalues[k] to this power.
   Dense scaled_rows(std::span<const double> eigenvalues, double power) const;
   Dense scaled_columns(std::span<const double> factors) const;
-  double squared_length(Index row) const;
+  double squared_length(Index index) const;
 };
 
 Dense operator*(const Dense& left, const Dense& right);
