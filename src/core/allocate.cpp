@@ -1,17 +1,20 @@
+#include "core/allocate.hpp"
+
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 
 #include <memory>
 #include <stdexcept>
 
-#include "eigenwatch/array.hpp"
-
 namespace eigenwatch {
+namespace {
 
-std::shared_ptr<void> allocate(Index bytes) {
-  if (bytes < 0) throw std::invalid_argument("an array cannot have a negative size");
-  constexpr Index cache_line = 64;
-  constexpr Index huge_page = Index{2} << 20;
+constexpr Index cache_line = 64;
+constexpr Index huge_page = Index{2} << 20;
+
+thread_local int page_sharers = 0;
+
+std::shared_ptr<void> own_block(Index bytes) {
   // Faulting in small pages costs more than computing the results that fill them.
   const bool large = bytes >= huge_page;
   // Aligned by hand: posix_memalign cannot reuse a block of its own, so a loop would grow the heap.
@@ -23,6 +26,31 @@ std::shared_ptr<void> allocate(Index bytes) {
   ASAN_POISON_MEMORY_REGION(static_cast<std::byte*>(memory) + bytes, room - bytes);
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
   return {owner, memory};
+}
+
+std::shared_ptr<void> part_of_shared_page(Index bytes) {
+  thread_local std::shared_ptr<void> page;
+  thread_local Index used = huge_page;
+  const Index taken = (bytes / cache_line + 1) * cache_line;
+  if (used + taken > huge_page) {
+    page = own_block(huge_page);
+    used = 0;
+  }
+  std::byte* const memory = static_cast<std::byte*>(page.get()) + used;
+  ASAN_POISON_MEMORY_REGION(memory + bytes, taken - bytes);
+  used += taken;
+  return {page, memory};
+}
+
+}  // namespace
+
+SharedPages::SharedPages() { ++page_sharers; }
+SharedPages::~SharedPages() { --page_sharers; }
+
+std::shared_ptr<void> allocate(Index bytes) {
+  if (bytes < 0) throw std::invalid_argument("an array cannot have a negative size");
+  const bool shares = page_sharers > 0 && bytes >= 1024 && bytes <= huge_page / 8;
+  return shares ? part_of_shared_page(bytes) : own_block(bytes);
 }
 
 }  // namespace eigenwatch

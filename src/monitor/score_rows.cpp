@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/allocate.hpp"
 #include "core/isolation.hpp"
 #include "core/precision.hpp"
 #include "monitor/score_rule.hpp"
@@ -12,6 +13,7 @@ namespace eigenwatch {
 namespace {
 
 Scores blank_scores(const ScoringJob& job, std::size_t own_statistics, double limit) {
+  const SharedPages shared;
   const Index rows = job.rows.range.count;
   Scores scores{Values(job.precision, rows), limit, Array<std::uint8_t>(rows),
                 Array<std::int32_t>(rows)};
